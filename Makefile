@@ -1,0 +1,47 @@
+PYTHON ?= python3
+# Extra flags for `make run`, `make ui` or `make test`.
+ARGS ?=
+
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+REAL_HOME := $(CURDIR)/dagster_home
+SAMPLE_HOME := $(REAL_HOME)/sample
+# Status 3 is a gate doing its job.
+BLOCK_IS_FINE := || [ $$? -eq 3 ]
+
+.PHONY: demo run ui test lint bench install
+
+demo: $(INSTALLED)
+	@mkdir -p "$(SAMPLE_HOME)" && cp dagster_home/dagster.yaml "$(SAMPLE_HOME)"
+	@DAGSTER_HOME="$(SAMPLE_HOME)" $(BIN)/education-finance run-release --sample $(BLOCK_IS_FINE)
+	@echo; echo "Open the pages above in a browser, or see these runs in Dagster with: make ui"
+
+run: $(INSTALLED)
+	@DAGSTER_HOME="$(REAL_HOME)" $(BIN)/education-finance run-release $(ARGS) $(BLOCK_IS_FINE)
+
+# Serves whichever was run last, the sample or real data.
+ui: $(INSTALLED)
+	@case "$$(ls -t dagster_home/last_education_run.json dagster_home/sample/last_education_run.json 2>/dev/null)" in \
+	dagster_home/sample/*) DAGSTER_HOME="$(SAMPLE_HOME)" exec $(BIN)/education-finance ui --sample $(ARGS) ;; \
+	*) DAGSTER_HOME="$(REAL_HOME)" exec $(BIN)/education-finance ui $(ARGS) ;; \
+	esac
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	@echo "Installing into .venv, which takes a minute or two the first time."
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	@touch $@

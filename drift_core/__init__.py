@@ -1,0 +1,1 @@
+"""What both code locations use: statistics, storage, lineage, settings and alerts."""

@@ -1,0 +1,40 @@
+"""Dagster's way into the artifact store."""
+
+from contextlib import suppress
+from typing import Any
+
+import dagster as dg
+
+from drift_core.store import ArtifactStore, UnavailableError
+
+_BY_PARTITION = "by_partition"
+
+
+def current_partitions(asset: str, mapping: dg.PartitionMapping | None = None) -> dg.AssetIn:
+    """An input that maps partition keys to values, and leaves out those that are missing, stale or damaged."""
+    return dg.AssetIn(asset, partition_mapping=mapping, metadata={_BY_PARTITION: True})
+
+
+class ArtifactIOManager(dg.IOManager):
+    """Stores a value, or a dict of one value per partition. None stores nothing."""
+
+    def __init__(self, store: ArtifactStore) -> None:
+        self._store = store
+
+    def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
+        if obj is None:
+            return
+        if not isinstance(obj, dict):
+            obj = {context.asset_partition_key if context.has_asset_partitions else None: obj}
+        for partition, value in obj.items():
+            self._store.save(context.asset_key.path[-1], partition, value)
+
+    def load_input(self, context: dg.InputContext) -> object:
+        asset = context.asset_key.path[-1]
+        if not (context.definition_metadata or {}).get(_BY_PARTITION):
+            return self._store.load(asset, context.asset_partition_key if context.has_asset_partitions else None)
+        values = {}
+        for partition in sorted(context.asset_partition_keys):
+            with suppress(UnavailableError):
+                values[partition] = self._store.load(asset, partition)
+        return values

@@ -1,0 +1,119 @@
+"""The one settings file, and how flags and the last recorded run combine with it."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+
+from drift_core.encoding import to_json
+from drift_core.errors import DriftgateError, UsageError, list_faults
+
+FORMAT_VERSION = 1
+SETTINGS_VARIABLE = "DRIFTGATE_SETTINGS"
+SAMPLE_VARIABLE = "DRIFTGATE_SAMPLE"
+
+_SECTIONS = ("education", "lab", "alerts")
+
+
+def settings_path() -> Path:
+    return Path(os.environ.get(SETTINGS_VARIABLE) or "driftgate.toml").absolute()
+
+
+def _beside_settings(path: Path) -> Path:
+    return settings_path().parent / path.expanduser()
+
+
+def _path_or_url(location: object, _: ValidationInfo) -> object:
+    if isinstance(location, str | Path) and "://" not in str(location):
+        return str(_beside_settings(Path(location)))
+    return location
+
+
+SettingsPath = Annotated[Path, AfterValidator(_beside_settings)]
+OutputLocation = Annotated[str, BeforeValidator(_path_or_url)]
+
+
+def read_toml(path: Path, version: int) -> dict[str, Any]:
+    """A TOML file that people edit, less its `format_version`. A missing file is an empty one."""
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise DriftgateError(f"Can't read {path} as UTF-8 TOML: {error}. Mend the file.") from None
+    if document.pop("format_version", version) != version:
+        raise DriftgateError(f"{path} is not in format version {version}. Upgrade Driftgate to read it.")
+    return document
+
+
+class Section(BaseModel):
+    """One table of the settings file. An unknown key is an error, so a typo can't leave a default in force."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, hide_input_in_errors=True)
+    name: ClassVar[str]
+
+    @classmethod
+    def written(cls) -> dict[str, Any]:
+        path = settings_path()
+        if os.environ.get(SETTINGS_VARIABLE) and not path.exists():
+            raise DriftgateError(f"{SETTINGS_VARIABLE} names {path}, which does not exist. Create or unset it.")
+        document = read_toml(path, FORMAT_VERSION)
+        for key, value in document.items():
+            if key not in _SECTIONS or not isinstance(value, dict):
+                raise DriftgateError(f"{path}: {key!r} is not one of the tables {', '.join(_SECTIONS)}.")
+        return dict(document.get(cls.name, {}))
+
+    @classmethod
+    def checked(cls, values: Mapping[str, object]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise UsageError(f"Invalid {cls.name} settings or flags: {list_faults(error)}.") from None
+
+
+class JobSettings(Section):
+    """The settings of a code location: where its data comes from and where its results go."""
+
+    # Together these choose the data, so a flag that sets one replaces them all.
+    source_keys: ClassVar[frozenset[str]]
+
+    sample: bool = False
+    output: OutputLocation | None = None
+
+    @property
+    def output_location(self) -> str:
+        default = Path("output/sample" if self.sample else "output") / self.name
+        return self.output or str(_beside_settings(default))
+
+    @classmethod
+    def load(cls, flags: Mapping[str, object]) -> Self:
+        written = cls.written()
+        dropped = set(cls.source_keys) if cls.source_keys & flags.keys() else set()
+        if flags.get("sample") and not written.get("sample"):
+            dropped |= {"output", "decisions"}  # The sample must never replace real results.
+        return cls.checked({key: value for key, value in written.items() if key not in dropped} | dict(flags))
+
+    @classmethod
+    def load_served(cls) -> Self:
+        """For the UI: the data that the settings file names, or else that of the last recorded run."""
+        record = cls._last_run_path()
+        flags = json.loads(record.read_bytes())["flags"] if record and record.exists() else {}
+        if os.environ.get(SAMPLE_VARIABLE):
+            return cls.load(flags if flags.get("sample") else {"sample": True})
+        return cls.load({} if cls.source_keys & cls.written().keys() else flags)
+
+    @classmethod
+    def remember(cls, flags: Mapping[str, object]) -> None:
+        if record := cls._last_run_path():
+            draft = record.with_suffix(f".{os.getpid()}")
+            draft.write_bytes(to_json({"format_version": FORMAT_VERSION, "flags": flags}))
+            draft.replace(record)
+
+    @classmethod
+    def _last_run_path(cls) -> Path | None:
+        home = os.environ.get("DAGSTER_HOME")
+        return Path(home) / f"last_{cls.name}_run.json" if home else None

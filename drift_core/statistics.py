@@ -1,0 +1,87 @@
+"""Robust scores and the population stability index (PSI). Thresholds belong to the callers."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+# A judgement about drift needs this many usable values on each side.
+MIN_VALUES = 50
+# The MAD of a standard normal: it puts robust scores on the scale of standard deviations.
+NORMAL_MAD = 0.6745
+# Keeps the logarithm finite where a bin is empty.
+SHARE_FLOOR = 1e-4
+
+# The levels as the reference figures spell them: their last bit decides the bin of a row that is itself an edge.
+_INNER_DECILES = np.linspace(0, 1, 11)[1:-1]
+
+
+def finite(values: ArrayLike) -> Floats:
+    array = np.asarray(values, dtype=np.float64)
+    return array[np.isfinite(array)]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The median and the raw median absolute deviation (MAD) of some values."""
+
+    median: float
+    mad: float
+    rows: int
+
+    @classmethod
+    def fit(cls, values: ArrayLike) -> Self | None:
+        """None where there is no spread to measure a distance in."""
+        usable = finite(values)
+        if not usable.size:
+            return None
+        median = float(np.median(usable))
+        mad = float(np.median(np.abs(usable - median)))
+        return cls(median, mad, usable.size) if mad > 0 else None
+
+
+def robust_z(values: ArrayLike, median: float | Floats, mad: float | Floats) -> Floats:
+    return NORMAL_MAD * (np.asarray(values, dtype=np.float64) - median) / mad
+
+
+def psi_of_shares(expected: Floats, actual: Floats) -> Floats:
+    """PSI along the last axis, so that many batches can be judged at once."""
+    expected, actual = np.maximum(expected, SHARE_FLOOR), np.maximum(actual, SHARE_FLOOR)
+    return np.asarray(((actual - expected) * np.log(actual / expected)).sum(axis=-1))
+
+
+@dataclass(frozen=True)
+class DecileBins:
+    """A reference's deciles. The outer bins are open, and a value on an edge goes to the bin above."""
+
+    edges: Floats
+    shares: Floats
+
+    @classmethod
+    def fit(cls, reference: ArrayLike) -> Self:
+        values = finite(reference)
+        edges, repeats = np.unique(np.quantile(values, _INNER_DECILES), return_counts=True)
+        # Where edges coincide the tied value gets a bin of its own, or a move away from it would not show.
+        edges = np.union1d(edges, np.nextafter(edges[repeats > 1], np.inf))
+        return cls(edges, _bin_shares(edges, values))
+
+    def shares_of(self, values: ArrayLike) -> Floats:
+        return _bin_shares(self.edges, finite(values))
+
+    def psi(self, values: ArrayLike) -> float:
+        return float(psi_of_shares(self.shares, self.shares_of(values)))
+
+
+def _bin_shares(edges: Floats, values: Floats) -> Floats:
+    return np.bincount(np.searchsorted(edges, values, side="right"), minlength=edges.size + 1) / values.size
+
+
+def psi(reference: ArrayLike, candidate: ArrayLike) -> float | None:
+    """PSI without the missing values; None where a side has too few left to judge."""
+    before, after = finite(reference), finite(candidate)
+    if min(before.size, after.size) < MIN_VALUES:
+        return None
+    return DecileBins.fit(before).psi(after)

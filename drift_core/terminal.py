@@ -1,0 +1,75 @@
+"""What the commands share: plain-text output, flags and exit statuses."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from pathlib import Path
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from drift_core.errors import DriftgateError, UsageError
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+class ExitStatus(IntEnum):
+    DONE = 0
+    ERROR = 1
+    BAD_USAGE = 2
+    STOPPED = 3
+
+
+def new_app(summary: str) -> typer.Typer:
+    return typer.Typer(
+        help=summary, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+
+
+def console(*, stderr: bool = False) -> Console:
+    # Markup stays off, because names and reasons come from users' files.
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str = "", *, style: str | None = None, stderr: bool = False) -> None:
+    """Print without breaking lines, so that paths and commands can be copied."""
+    console(stderr=stderr).print(_printable(text), style=style, soft_wrap=True)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        table.add_column(_printable(heading), overflow="fold")
+    for row in rows:
+        table.add_row(*(_printable(str(cell)) for cell in row))
+    screen = console()
+    if not screen.is_terminal:
+        screen.width = 10_000  # A pipe has no edge to wrap at.
+    screen.print(table)
+
+
+def given_flags(**flags: object) -> dict[str, object]:
+    """The flags that the user set, with paths made absolute: settings resolve theirs elsewhere."""
+    if isinstance(output := flags.get("output"), str) and "://" not in output:
+        flags["output"] = Path(output)
+    return {
+        name: str(value.expanduser().absolute()) if isinstance(value, Path) else value
+        for name, value in flags.items()
+        if value is not None and value is not False
+    }
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except DriftgateError as error:
+        say(f"Error: {error}", style="red", stderr=True)
+        raise typer.Exit(ExitStatus.BAD_USAGE if isinstance(error, UsageError) else ExitStatus.ERROR) from None
+
+
+def _printable(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub(" ", text)

@@ -1,0 +1,1 @@
+"""A yearly review queue of unusual municipal education declarations, behind drift gates."""

@@ -1,0 +1,3 @@
+from education_finance_assets.cli import app
+
+app(prog_name="education-finance")

@@ -1,0 +1,89 @@
+"""`run-release`: runs the Dagster job for each year, and prints what came of it."""
+
+from typing import Annotated
+
+import typer
+
+from drift_core.errors import UsageError
+from drift_core.terminal import ExitStatus, errors_as_messages, given_flags, say
+from education_finance_assets.cli import flags
+from education_finance_assets.cli.summary import show_summary
+from education_finance_assets.method.window import ChosenWindow, replay, require_sound_founding
+from education_finance_assets.settings import EducationSettings
+from education_finance_assets.study import Study
+
+
+def run_release(
+    dataset_version: flags.DatasetVersion = None,
+    sample: flags.Sample = False,
+    release_dir: flags.ReleaseDir = None,
+    manifest_sha256: flags.ManifestSha256 = None,
+    score_year: Annotated[int | None, typer.Option(metavar="Y", help="Run only this year.")] = None,
+    train_through_year: Annotated[
+        int | None, typer.Option(metavar="Y", help="Choose the last training year by hand.")
+    ] = None,
+    evaluation_year: Annotated[int | None, typer.Option(metavar="Y", help="Choose the reference year by hand.")] = None,
+    intended_use: flags.IntendedUse = None,
+    output: flags.Output = None,
+) -> None:
+    """Judge each year of a release, and build the queue of each year that passes.
+
+    Exit status: 0 done, 1 error, 2 bad usage, 3 a gate blocked a requested year.
+    """
+    chosen = given_flags(
+        dataset_version=dataset_version,
+        sample=sample,
+        release_dir=release_dir,
+        manifest_sha256=manifest_sha256,
+        intended_use=intended_use,
+        output=output,
+    )
+    with errors_as_messages():
+        window = _chosen_window(train_through_year, evaluation_year, score_year)
+        study = Study.open(EducationSettings.load(chosen), window)
+        _require_runnable(study, score_year)
+        years = study.years if score_year is None else (score_year,)
+        _run(study, years)
+        EducationSettings.remember(chosen)
+        verdicts = show_summary(study, [year for year in years if not study.is_founding(year)])
+    if any(verdict.is_blocked for verdict in verdicts):
+        raise typer.Exit(ExitStatus.STOPPED)
+
+
+def _chosen_window(train_through: int | None, evaluation: int | None, score: int | None) -> ChosenWindow | None:
+    if train_through is None and evaluation is None:
+        return None
+    if train_through is None or evaluation is None or score is None:
+        raise UsageError("Give --train-through-year, --evaluation-year and --score-year together.")
+    if not train_through < evaluation < score:
+        raise UsageError(
+            f"The years {train_through}, {evaluation} and {score} are out of order. "
+            "Choose --train-through-year < --evaluation-year < --score-year."
+        )
+    return ChosenWindow(train_through, evaluation)
+
+
+def _require_runnable(study: Study, score_year: int | None) -> None:
+    """Refuse what can be foreseen before anything is written."""
+    if score_year is not None:
+        study.require_scored_year(score_year)
+    for year in filter(study.is_founding, study.years):
+        require_sound_founding(study.features(study.declarations(year)))
+    if score_year is not None and (window := study.policy.chosen_window):
+        study.require_year(window.train_through_year)
+        study.require_year(window.evaluation_year)
+        replay(score_year, study.history(score_year, {}), study.policy)
+
+
+def _run(study: Study, years: tuple[int, ...]) -> None:
+    # Imported late: the other subcommands need none of Dagster's start-up time.
+    from drift_core.orchestration.runner import open_instance, run_job
+    from education_finance_assets.defs import JOB_NAME, build_definitions
+
+    identity = study.release.identity
+    say(f"Verified {identity.title}: {study.release.table.num_rows:,} rows, {study.years[0]} to {study.years[-1]}.")
+    job = build_definitions(study.years, lambda: study).resolve_job_def(JOB_NAME)
+    with open_instance() as instance:
+        for done, year in enumerate(years, start=1):
+            say(f"[{done}/{len(years)}] {'Reading' if study.is_founding(year) else 'Judging'} {year}", style="dim")
+            run_job(job, instance, str(year))

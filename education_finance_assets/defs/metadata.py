@@ -1,0 +1,95 @@
+"""What an operator sees of each asset in the UI."""
+
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+
+from drift_core import markdown
+from education_finance_assets.method.declarations import Declarations
+from education_finance_assets.method.features import Features
+from education_finance_assets.method.gates import GATES
+from education_finance_assets.method.queue import Queue
+from education_finance_assets.method.registry import Registry
+from education_finance_assets.outputs import plots, publication
+from education_finance_assets.outputs.documents import JudgedYear, entries
+from education_finance_assets.study import Study
+
+Metadata = dict[str, Any]
+
+FOUNDING: Metadata = {"note": "founding year: learned from, never scored, so there is no file"}
+
+
+def of_release(study: Study) -> Metadata:
+    identity = study.release.identity
+    return {
+        "release": identity.title,
+        "manifest_sha256": identity.manifest_sha256,
+        "privacy_gate": identity.privacy_gate,
+        "dagster/row_count": study.release.table.num_rows,
+        "years": ", ".join(map(str, identity.years)),
+        "founding_through_year": str(identity.founding_through_year),
+    }
+
+
+def of_declarations(declared: Declarations) -> Metadata:
+    return {
+        "dagster/row_count": len(declared.rows),
+        "schema_problems": len(declared.problems),
+        "preview": _preview(declared.rows),
+    }
+
+
+def of_features(features: Features) -> Metadata:
+    return {
+        "dagster/row_count": len(features.rows),
+        "national_median_brl": features.national_median_brl,
+        **{f"excluded_{reason}": count for reason, count in features.exclusions.items()},
+        "preview": _preview(features.rows),
+    }
+
+
+def of_registry(registry: Registry) -> Metadata:
+    model = registry.peer_model
+    groups = [(name, scale.rows, scale.median, scale.mad) for name, scale in model.groups.items()]
+    return {
+        "model_id": model.model_id,
+        "training_years": ", ".join(map(str, model.training_years)),
+        "training_rows": model.training_rows,
+        "evaluation_year": str(registry.window.reference_year),
+        "peer_signals_in_evaluation": registry.peer_behaviour.signals,
+        "global_signals_in_evaluation": registry.global_behaviour.signals,
+        "peer_groups": dg.MetadataValue.md(markdown.table(["Group", "Rows", "Median", "MAD"], groups)),
+    }
+
+
+def of_drift_report(judged: JudgedYear) -> Metadata:
+    verdict = judged.report.verdict
+    gates = [(gate, verdict.reading(gate), "failed" if gate in verdict.failed_gates else "") for gate in GATES]
+    plot = plots.distributions(judged.history[judged.year], judged.history[verdict.reference_year])
+    return {
+        "status": verdict.status,
+        "reference_year": str(verdict.reference_year),
+        "gates": dg.MetadataValue.md(markdown.table(["Gate", "Measure", ""], gates)),
+        "distributions": dg.MetadataValue.md(markdown.image(plot, "The year against its reference year")),
+        **_whereabouts(judged),
+    }
+
+
+def of_queue(judged: JudgedYear, queue: Queue) -> Metadata:
+    return {
+        "signals": len(queue.peer_signals),
+        "rows_screened": queue.rows_screened,
+        "preview": _preview(queue.peer_signals),
+        **_whereabouts(judged),
+    }
+
+
+def _whereabouts(judged: JudgedYear) -> Metadata:
+    page = judged.study.folder.root / str(judged.year) / publication.PAGE
+    return {"release": judged.study.release.identity.title, "page": dg.MetadataValue.path(str(page))}
+
+
+def _preview(rows: pd.DataFrame) -> dg.MarkdownMetadataValue:
+    first = [list(entry.values()) for entry in entries(rows.head(10))]
+    return dg.MetadataValue.md(markdown.table(rows.columns, first))

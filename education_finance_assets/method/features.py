@@ -1,0 +1,67 @@
+"""The one feature: a declaration's distance from its own year's national median."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from education_finance_assets.method import peers
+from education_finance_assets.method.declarations import (
+    CODE,
+    MDE_SHARE,
+    NAME,
+    POPULATION,
+    STATE,
+    VALUE,
+    YEAR,
+    Declarations,
+    as_number,
+)
+
+FEATURE = "log_ratio_to_national_median"
+EXCLUSION = "excluded_because"
+EXCLUSIONS = ("missing", "not_positive", "quarantined")
+FEATURE_SCHEMA = {
+    "version": 1,
+    "feature": f"log({VALUE} / national median of the same year)",
+    "peer_group": "region x population_band",
+}
+
+
+@dataclass(frozen=True)
+class Features:
+    year: int
+    # One row per declaration, in the same order; none if the year breaks the schema.
+    rows: pd.DataFrame
+    national_median_brl: float | None
+    problems: tuple[str, ...]
+
+    @property
+    def usable(self) -> pd.DataFrame:
+        return self.rows[self.rows[FEATURE].notna()]
+
+    @property
+    def exclusions(self) -> dict[str, int]:
+        return {reason: int((self.rows[EXCLUSION] == reason).sum()) for reason in EXCLUSIONS}
+
+
+def build_features(declarations: Declarations) -> Features:
+    declared = declarations.rows.iloc[:0] if declarations.problems else declarations.rows
+    declared = declared.reindex(columns=[YEAR, CODE, NAME, STATE, POPULATION, VALUE, MDE_SHARE])
+    rows = declared.assign(**{NAME: declared[NAME].astype("str"), MDE_SHARE: as_number(declared[MDE_SHARE])})
+    rows = rows.join(peers.place(rows[STATE], rows[POPULATION]))
+    unscored = Features(declarations.year, rows, None, declarations.problems)
+    return set_aside(unscored, np.zeros(len(rows), dtype=bool))
+
+
+def set_aside(features: Features, is_quarantined: NDArray[np.bool_]) -> Features:
+    """The year without these rows: its median, and so every feature, is taken on the rest."""
+    values = features.rows[VALUE].to_numpy()
+    reason = np.select([is_quarantined, np.isnan(values), values <= 0], [2, 0, 1], default=-1)
+    kept = np.where(reason < 0, values, np.nan)
+    median = float(np.nanmedian(kept)) if (reason < 0).any() else None
+    rows = features.rows.copy(deep=False)
+    rows[EXCLUSION] = pd.Categorical.from_codes(reason, pd.Index(EXCLUSIONS))
+    rows[FEATURE] = np.log(kept / median) if median else kept
+    return replace(features, rows=rows, national_median_brl=median)

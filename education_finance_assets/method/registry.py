@@ -1,0 +1,84 @@
+"""A year's fitted models, and how they behave on the evaluation year. Rates only: there are no labels."""
+
+from dataclasses import dataclass, replace
+
+from education_finance_assets.method.baseline import Baseline, fit_baseline, is_signal
+from education_finance_assets.method.declarations import CODE, MDE_SHARE
+from education_finance_assets.method.features import Features
+from education_finance_assets.method.window import History, Policy, Window, replay
+
+CONSTITUTIONAL_MINIMUM_PCT = 25
+
+
+@dataclass(frozen=True)
+class Tally:
+    rows: int
+    signals: int
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    rows: int
+    signals: int
+    signal_rate: float | None
+    above: int
+    below: int
+    by_peer_group: dict[str, Tally]
+    # None where the year before is absent or blocked, or there are no signals.
+    share_also_flagged_year_before: float | None
+    # Context only. None where the release has no such column.
+    under_constitutional_minimum: Tally | None
+
+
+@dataclass(frozen=True)
+class Registry:
+    year: int
+    window: Window
+    peer_model: Baseline
+    global_model: Baseline
+    peer_behaviour: Behaviour
+    global_behaviour: Behaviour
+    excluded_rows: tuple[dict[str, int], ...]
+
+
+def build_registry(year: int, history: History, policy: Policy) -> Registry:
+    past = replay(year, history, policy)
+    window = past.window
+    peer_model = fit_baseline([history[earlier] for earlier in window.training_years])
+    global_model = replace(peer_model, groups={})
+    evaluation, before = history[window.reference_year], window.reference_year - 1
+    year_before = history[before] if before in past.trusted_years else None
+    used_years = sorted({*window.training_years, window.reference_year, year})
+    return Registry(
+        year=year,
+        window=window,
+        peer_model=peer_model,
+        global_model=global_model,
+        peer_behaviour=_describe(peer_model, evaluation, year_before),
+        global_behaviour=_describe(global_model, evaluation, year_before),
+        excluded_rows=tuple({"year": used, **history[used].exclusions} for used in used_years),
+    )
+
+
+def _describe(model: Baseline, evaluation: Features, year_before: Features | None) -> Behaviour:
+    rows = evaluation.usable
+    z = model.score(rows)
+    rows = rows.assign(is_signal=is_signal(z))
+    signals = rows[rows["is_signal"]]
+    repeated = None
+    if year_before is not None and len(signals):
+        flagged_before = year_before.rows.loc[is_signal(model.score(year_before.rows)), CODE]
+        repeated = float(signals[CODE].isin(flagged_before).mean())
+    under = rows.loc[rows[MDE_SHARE] < CONSTITUTIONAL_MINIMUM_PCT, "is_signal"]
+    return Behaviour(
+        rows=len(rows),
+        signals=len(signals),
+        signal_rate=len(signals) / len(rows) if len(rows) else None,
+        above=int((is_signal(z) & (z > 0)).sum()),
+        below=int((is_signal(z) & (z < 0)).sum()),
+        by_peer_group={
+            str(name): Tally(len(flags), int(flags.sum())) for name, flags in rows.groupby("peer_group")["is_signal"]
+        },
+        share_also_flagged_year_before=repeated,
+        under_constitutional_minimum=Tally(len(under), int(under.sum())) if rows[MDE_SHARE].notna().any() else None,
+    )

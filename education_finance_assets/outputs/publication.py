@@ -1,0 +1,86 @@
+"""Writes and withdraws a year's files, in an order that never leaves a queue beside another verdict."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from drift_core.errors import DriftgateError
+from drift_core.folder import STORE, Folder
+from education_finance_assets.method.queue import Queue
+from education_finance_assets.outputs import documents
+from education_finance_assets.outputs.documents import JudgedYear
+from education_finance_assets.outputs.page import year_page
+from education_finance_assets.study import Study
+
+REPORT = "drift_report.json"
+REGISTRY = "registry.json"
+PAGE = "report.html"
+QUEUE = "review_queue.json"
+QUEUE_CSV = "review_queue.csv"
+# In the order of withdrawal. The report marks a folder as ours, so it comes first and goes last.
+_FILES = (QUEUE, QUEUE_CSV, PAGE, REGISTRY, REPORT)
+
+
+def publish_verdict(judged: JudgedYear) -> None:
+    folder, year = judged.study.folder, judged.year
+    report = documents.drift_report_json(judged)
+    files = {REPORT: report, REGISTRY: documents.registry_json(judged), PAGE: year_page(judged, None)}
+    with folder.exclusive():
+        if judged.report.verdict.is_blocked or folder.read(f"{year}/{REPORT}") != report:
+            folder.remove(*(f"{year}/{name}" for name in _FILES if name != REPORT))
+        elif QUEUE in folder.names(str(year)):
+            del files[PAGE]  # The same verdict again: its queue stands, and so does the page that shows it.
+        for name, content in files.items():
+            folder.write(f"{year}/{name}", content)
+
+
+def publish_queue(judged: JudgedYear, queue: Queue) -> None:
+    folder, year = judged.study.folder, judged.year
+    files = {
+        QUEUE_CSV: documents.queue_csv(judged, queue),
+        PAGE: year_page(judged, queue),
+        QUEUE: documents.queue_json(judged, queue),  # Last: it marks the year as complete.
+    }
+    with folder.exclusive():
+        if folder.read(f"{year}/{REPORT}") != documents.drift_report_json(judged):
+            raise DriftgateError(
+                f"The published report of {year} is not the one that this queue rests on, so the queue "
+                f"was not written. Materialise drift_report for {year} first."
+            )
+        for name, content in files.items():
+            folder.write(f"{year}/{name}", content)
+
+
+def withdraw_outdated(study: Study) -> None:
+    """Remove what other releases, limits or decisions produced. Files that people added are left alone."""
+    folder = study.folder
+    with folder.exclusive():
+        for year in published_years(folder):
+            if not _is_current(study, year):
+                folder.remove(*(f"{year}/{name}" for name in _FILES))
+        for namespace in stored_releases(folder):
+            if namespace != study.store.namespace:
+                folder.remove(*folder.files_under(f"{STORE}/{namespace}"))
+
+
+def published_years(folder: Folder) -> list[int]:
+    years = [name for name in folder.names() if len(name) == 4 and name.isdecimal()]
+    return [int(year) for year in years if {REPORT, QUEUE} & set(folder.names(year))]
+
+
+def stored_releases(folder: Folder) -> list[str]:
+    return [name for name in folder.names(STORE) if name.startswith("release-")]
+
+
+def read_published(folder: Folder, year: int, name: str) -> dict[str, Any] | None:
+    """A year's JSON file; None if it is absent or no longer one of ours."""
+    with suppress(ValueError):
+        document = json.loads(folder.read(f"{year}/{name}") or b"null")
+        if isinstance(document, dict) and "lineage" in document:
+            return document
+    return None
+
+
+def _is_current(study: Study, year: int) -> bool:
+    report = read_published(study.folder, year, REPORT)
+    return report is not None and report["lineage"].get("inputs_id") == study.inputs_id(year)

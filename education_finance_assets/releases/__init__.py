@@ -1,0 +1,1 @@
+"""Where releases come from, and how they are verified before a row is read."""

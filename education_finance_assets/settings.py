@@ -1,0 +1,69 @@
+"""The `[education]` settings, and the release that they choose."""
+
+from typing import Annotated, ClassVar, Self
+
+from pydantic import PositiveInt, StringConstraints, model_validator
+
+from drift_core.errors import DriftgateError
+from drift_core.settings import JobSettings, SettingsPath
+from education_finance_assets.method.intended_use import REVIEW_TRIAGE
+from education_finance_assets.method.limits import Limits
+from education_finance_assets.releases import kaggle
+from education_finance_assets.releases.release import Release, read_release
+from education_finance_assets.releases.sample import sample_release
+
+_Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{64}$", strip_whitespace=True, to_lower=True)]
+
+
+class EducationSettings(JobSettings):
+    name: ClassVar[str] = "education"
+    source_keys: ClassVar[frozenset[str]] = frozenset({"sample", "dataset_version", "release_dir", "manifest_sha256"})
+
+    dataset_version: PositiveInt | None = None
+    release_dir: SettingsPath | None = None
+    manifest_sha256: _Sha256 | None = None
+    intended_use: str = REVIEW_TRIAGE
+    limits: Limits = Limits()
+
+    @model_validator(mode="after")
+    def _one_pinned_source(self) -> Self:
+        if self.sample and (self.dataset_version or self.release_dir or self.manifest_sha256):
+            raise ValueError("--sample takes no --dataset-version, --release-dir or --manifest-sha256")
+        if not self.manifest_sha256 and self._version not in kaggle.MANIFEST_SHA256:
+            raise ValueError(
+                f"dataset version {self._version} is unknown. Choose one of the pinned versions "
+                f"({', '.join(map(str, kaggle.MANIFEST_SHA256))}), or give its hash with --manifest-sha256"
+            )
+        return self
+
+    @property
+    def _version(self) -> int:
+        return self.dataset_version or kaggle.DEFAULT_VERSION
+
+    @property
+    def _pin(self) -> str:
+        return self.manifest_sha256 or kaggle.MANIFEST_SHA256[self._version]
+
+    @property
+    def source_title(self) -> str:
+        if self.sample:
+            return "the generated SAMPLE"
+        return f"the release in {self.release_dir}" if self.release_dir else f"Kaggle version {self._version}"
+
+    def open_release(self) -> Release:
+        if self.sample:
+            return sample_release()
+        if self.release_dir:
+            return read_release(self.release_dir, self._pin, "local")
+        return read_release(kaggle.download(self._version), self._pin, "kaggle", self._version)
+
+    def release_years(self) -> tuple[int, ...]:
+        """The year partitions, found without the network."""
+        if self.sample or kaggle.pinned_version(self._pin):
+            return kaggle.YEARS
+        if not self.release_dir and not kaggle.is_downloaded(self._version):
+            raise DriftgateError(
+                f"The years of Kaggle version {self._version} are unknown until it is downloaded. "
+                "Run `education-finance run-release` once, then reload this location."
+            )
+        return self.open_release().identity.years

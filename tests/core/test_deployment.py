@@ -1,0 +1,14 @@
+import pytest
+import yaml
+
+from tests.support import PROJECT
+
+
+@pytest.mark.parametrize("file", ["workspace.yaml", "dagster_home/dagster.yaml"])
+def test_the_installed_package_deploys_what_the_checkout_does(file):
+    tracked = PROJECT / file
+    assert tracked.read_text() == (PROJECT / "drift_core/deployment" / tracked.name).read_text()
+
+
+def test_telemetry_is_off():
+    assert yaml.safe_load((PROJECT / "dagster_home/dagster.yaml").read_text())["telemetry"] == {"enabled": False}

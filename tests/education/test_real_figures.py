@@ -1,0 +1,65 @@
+"""The figures of docs/education-method.md, which come from separate implementations."""
+
+import pytest
+
+from education_finance_assets.releases import kaggle
+from tests.conftest import KAGGLE_IS_OPTIONAL
+from tests.education.support import OUT, REAL_SHA256, education, has_queue, run_release
+from tests.support import read_json
+
+
+@pytest.fixture
+def release(real_data):
+    return {"release_dir": str(real_data / "siope-2021-2025"), "manifest_sha256": REAL_SHA256}
+
+
+def figures(year):
+    report, registry = (read_json(OUT / f"{year}/{name}.json") for name in ("drift_report", "registry"))
+    measures = [round(report["measures"][name], 4) for name in ("psi", "spread_ratio", "median_log_shift")]
+    return report["reference_year"], registry["model"]["training_years"], *measures, report["failed_gates"]
+
+
+def signals(year):
+    """How many there are, and how many of them lie above their peers."""
+    entries = read_json(OUT / f"{year}/review_queue.json")["review_queue"]
+    return len(entries), sum(entry["direction"] == "above" for entry in entries)
+
+
+def test_without_decisions(release):
+    assert run_release(release).exit_code == 3
+    assert figures(2022) == (2021, [2021], 0.0287, 1.0859, 0.0561, [])
+    assert figures(2023) == (2022, [2021], 0.2320, 1.3813, 0.1202, ["spread_ratio", "signal_rate"])
+    assert figures(2024) == (2022, [2021], 0.2002, 0.7452, 0.1133, ["spread_ratio"])
+    assert figures(2025) == (2022, [2021], 0.3024, 0.6665, 0.1550, ["psi", "spread_ratio"])
+    assert signals(2022) == (93, 91)
+    assert not any(has_queue(year) for year in (2023, 2024, 2025))
+
+    reports = [read_json(OUT / f"{year}/drift_report.json") for year in (2022, 2023)]
+    assert [round(report["nominal_psi"], 3) for report in reports] == [1.636, 0.615]
+    excluded = read_json(OUT / "2023/registry.json")["excluded_rows"][-1]
+    usable = 5566 - excluded["missing"] - excluded["not_positive"]
+    assert reports[1]["measures"]["signal_rate"] * usable == pytest.approx(909)
+    evaluation = read_json(OUT / "2022/registry.json")["evaluation"]
+    assert not evaluation["is_held_out"]
+    assert evaluation["peer"]["under_constitutional_minimum"]["rows"] == 1090
+
+
+def test_the_published_figures_of_kaggle_version_1():
+    if not kaggle.is_downloaded(1):
+        pytest.skip(KAGGLE_IS_OPTIONAL)
+    assert education("run-release").exit_code == 3
+    published = {
+        2022: (11_102, 18, 93, 15, 0.029, 1.086, 1.635),
+        2023: (16_668, 19, 89, 24, 0.233, 1.384, 0.615),
+    }
+    for year, expected in published.items():
+        report, registry = (read_json(OUT / f"{year}/{name}.json") for name in ("drift_report", "registry"))
+        model, evaluation, measures = registry["model"], registry["evaluation"], report["measures"]
+        counts = [model["training_rows"], len(model["groups"]), *(evaluation[k]["signals"] for k in ("peer", "global"))]
+        drift = [measures["psi"], measures["spread_ratio"], report["nominal_psi"]]
+        assert (*counts, *(round(value, 3) for value in drift)) == expected
+    peer = read_json(OUT / "2022/registry.json")["evaluation"]["peer"]
+    assert (peer["rows"], peer["above"]) == (5566, 89)
+    assert peer["under_constitutional_minimum"] == {"rows": 1090, "signals": 7}
+    assert signals(2022) == (96, 92)
+    assert not has_queue(2023)

@@ -1,0 +1,60 @@
+"""Helpers for the tests of both locations."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import tomli_w
+from typer.testing import CliRunner
+
+PROJECT = Path(__file__).parent.parent
+
+
+def invoke(app, *arguments):
+    """Run a command in this process. An exception that would be a traceback fails the test."""
+    return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def all_bytes(folder):
+    return {str(file.relative_to(folder)): file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
+
+
+def write_settings(**sections):
+    Path("driftgate.toml").write_text(tomli_w.dumps(sections))
+
+
+@contextmanager
+def loopback_server(answer):
+    """Serve HTTP on 127.0.0.1, calling `answer(request)` for each request. Yields the base URL."""
+
+    class Request(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            answer(self)
+
+        do_POST = do_GET  # noqa: N815
+
+        def reply(self, status, body=b"", length=None, content_type="application/json", **headers):
+            self.send_response(status)
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(length or len(body)))
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Request) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
