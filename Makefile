@@ -14,6 +14,7 @@ BLOCK_IS_FINE := || [ $$? -eq 3 ]
 demo: $(INSTALLED)
 	@mkdir -p "$(SAMPLE_HOME)" && cp dagster_home/dagster.yaml "$(SAMPLE_HOME)"
 	@DAGSTER_HOME="$(SAMPLE_HOME)" $(BIN)/education-finance run-release --sample $(BLOCK_IS_FINE)
+	@echo; DAGSTER_HOME="$(SAMPLE_HOME)" $(BIN)/drift-lab run --sample
 	@echo; echo "Open the pages above in a browser, or see these runs in Dagster with: make ui"
 
 run: $(INSTALLED)
@@ -27,7 +28,7 @@ ui: $(INSTALLED)
 	esac
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ import psutil
 
 from drift_core import markdown
 
-BENCHMARKS = ("education",)
+BENCHMARKS = ("monitors", "education", "lab")
 
 
 def main() -> None:

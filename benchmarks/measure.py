@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+import timeit
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,3 +49,7 @@ def _one_run(arguments: tuple[object, ...]) -> Cost:
     if process.returncode not in (0, 3):
         raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def best_seconds(work: Callable[[], object], repeats: int) -> float:
+    return min(timeit.repeat(work, number=1, repeat=repeats))

@@ -3,6 +3,9 @@
 import base64
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$]")
 # Escaping does not stop a bare address from becoming a link; an invisible word joiner inside it does.
@@ -19,6 +22,10 @@ def table(headings: Iterable[object], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def preview(rows: pd.DataFrame) -> str:
+    return table(rows.columns, rows.head(10).itertuples(index=False))
+
+
 def png_uri(png: bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
@@ -27,7 +34,7 @@ def image(png: bytes, description: str) -> str:
     return f"![{escape(description)}]({png_uri(png)})"
 
 
-def _cell(value: object) -> object:
-    if value is None or value != value:  # NaN
+def _cell(value: Any) -> object:
+    if pd.isna(value) is True:
         return ""
     return round(value, 4) if isinstance(value, float) else value

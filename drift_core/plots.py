@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 # Distinguishable with the common kinds of colour blindness.
-BLUE, ORANGE, GREY = "#1f6fb2", "#d55e00", "#8a9199"
+BLUE, ORANGE, GREEN, GREY, INK = "#1f6fb2", "#d55e00", "#009e73", "#8a9199", "#1c2329"
 
 
 def new_plot(

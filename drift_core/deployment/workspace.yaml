@@ -2,3 +2,6 @@ load_from:
   - python_module:
       module_name: education_finance_assets.definitions
       location_name: education_finance_assets
+  - python_module:
+      module_name: california_drift_lab.definitions
+      location_name: california_drift_lab

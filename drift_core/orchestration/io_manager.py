@@ -38,3 +38,13 @@ class ArtifactIOManager(dg.IOManager):
             with suppress(UnavailableError):
                 values[partition] = self._store.load(asset, partition)
         return values
+
+
+def store_of(resource: str) -> dg.IOManagerDefinition:
+    """The IO manager over the `store` attribute of another resource."""
+
+    @dg.io_manager(required_resource_keys={resource}, description="One checked file per asset and partition.")
+    def io_manager(context: dg.InitResourceContext) -> ArtifactIOManager:
+        return ArtifactIOManager(getattr(context.resources, resource).store)
+
+    return io_manager

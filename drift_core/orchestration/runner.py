@@ -31,8 +31,8 @@ def run_job(
     instance: dg.DagsterInstance,
     partition: str | None = None,
     tags: Mapping[str, str] | None = None,
-) -> None:
-    """Run to the end or to a blocking check. Any other failure is raised, unwrapped if it is one of ours."""
+) -> bool:
+    """True if the job ran to its end, False if a check blocked it. Any other failure is raised."""
     try:
         job.execute_in_process(_QUIET, instance=instance, partition_key=partition, tags=tags)
     except dg.DagsterError as error:
@@ -40,3 +40,5 @@ def run_job(
             raise error.__cause__ from None
         if type(error).__name__ != BLOCKED_ERROR:
             raise
+        return False
+    return True

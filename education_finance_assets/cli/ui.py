@@ -34,4 +34,7 @@ def ui(sample: flags.Sample = False, port: Annotated[int, typer.Option(help="The
     # Dagster starts its own programs by name, so they must be on the path.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     serve = ["dev", "--workspace", str(deployment / "workspace.yaml"), "--host", "127.0.0.1", "--port", str(port)]
-    os.execv(sys.executable, [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", *serve, "--log-level", "warning"])
+    os.execv(
+        sys.executable,
+        [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", *serve, "--log-level", "warning"],
+    )

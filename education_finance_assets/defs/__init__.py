@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import dagster as dg
 
-from drift_core.orchestration.io_manager import ArtifactIOManager
+from drift_core.orchestration.io_manager import store_of
 from education_finance_assets.defs.assets import build_assets
 from education_finance_assets.outputs.publication import withdraw_outdated
 from education_finance_assets.study import Study
@@ -22,13 +22,9 @@ def build_definitions(years: Sequence[int], open_study: Callable[[], Study]) -> 
         withdraw_outdated(opened)
         return opened
 
-    @dg.io_manager(required_resource_keys={"study"}, description="One checked file per asset and year.")
-    def io_manager(context: dg.InitResourceContext) -> ArtifactIOManager:
-        return ArtifactIOManager(context.resources.study.store)
-
     return dg.Definitions(
         assets=build_assets(years),
         jobs=[dg.define_asset_job(JOB_NAME, description="From the release to the review queue, one run per year.")],
-        resources={"study": study, "io_manager": io_manager},
+        resources={"study": study, "io_manager": store_of("study")},
         executor=dg.in_process_executor,
     )

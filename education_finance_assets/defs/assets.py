@@ -16,7 +16,7 @@ from education_finance_assets.outputs import publication
 from education_finance_assets.outputs.documents import JudgedYear
 from education_finance_assets.study import Study
 
-GROUP = "education_finance"
+GROUP = "education_finance_assets"
 
 
 def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:

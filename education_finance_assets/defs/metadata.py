@@ -12,7 +12,7 @@ from education_finance_assets.method.gates import GATES
 from education_finance_assets.method.queue import Queue
 from education_finance_assets.method.registry import Registry
 from education_finance_assets.outputs import plots, publication
-from education_finance_assets.outputs.documents import JudgedYear, entries
+from education_finance_assets.outputs.documents import JudgedYear
 from education_finance_assets.study import Study
 
 Metadata = dict[str, Any]
@@ -91,5 +91,4 @@ def _whereabouts(judged: JudgedYear) -> Metadata:
 
 
 def _preview(rows: pd.DataFrame) -> dg.MarkdownMetadataValue:
-    first = [list(entry.values()) for entry in entries(rows.head(10))]
-    return dg.MetadataValue.md(markdown.table(rows.columns, first))
+    return dg.MetadataValue.md(markdown.preview(rows))

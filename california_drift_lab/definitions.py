@@ -1,0 +1,7 @@
+"""The code location that workspace.yaml loads."""
+
+from california_drift_lab.defs import build_definitions
+from california_drift_lab.lab import Lab
+from california_drift_lab.settings import LabSettings
+
+defs = build_definitions(lambda: Lab(LabSettings.load_served()))

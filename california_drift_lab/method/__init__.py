@@ -1,0 +1,1 @@
+"""The protocol of docs/lab-method.md, as functions over frames and frozen dataclasses."""

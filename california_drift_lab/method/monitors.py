@@ -1,0 +1,72 @@
+"""The monitors under test. Those that need no labels are given the traffic alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from california_drift_lab.method.housing import INPUTS
+from california_drift_lab.method.traffic import PREDICTION, Traffic
+from drift_core.batch_drift import judge_batches
+from drift_core.statistics import Floats
+
+PSI_LINE = 0.25
+KS_ALPHA = 0.05 / len(INPUTS)
+# How many labels each rule reads, and the multiple of the usual error above which it rings.
+LABEL_RULES = {"labels_50": (50, 1.1), "labels_20": (20, 1.1), "labels_50_loose": (50, 1.2)}
+LABEL_COUNTS = tuple(range(10, 201, 10))
+
+MONITORS = {
+    "psi": f"Any input's PSI is above {PSI_LINE}",
+    "ks": "Any input fails the Kolmogorov-Smirnov test",
+    "prediction_psi": f"The predictions' PSI is above {PSI_LINE}",
+    **{
+        name: f"The error on {count} labelled rows is above {line} times the usual"
+        for name, (count, line) in LABEL_RULES.items()
+    },
+}
+
+
+@dataclass(frozen=True)
+class InputReading:
+    psi_by_column: dict[str, float]
+    ks_by_column: dict[str, float]
+    prediction_psi: float
+    # The columns on which `psi` and `ks` rang.
+    named: dict[str, tuple[str, ...]]
+    rang: dict[str, bool]
+
+
+@dataclass(frozen=True)
+class LabelReading:
+    # The mean error on the batch's first rows, as a multiple of the usual one.
+    error_ratio_by_count: dict[int, float]
+    rang: dict[str, bool]
+
+
+def watch_inputs(traffic: Traffic) -> list[InputReading]:
+    watched = [*INPUTS, PREDICTION]
+    drift = judge_batches(
+        traffic.reference[watched].to_numpy(), traffic.pool[watched].to_numpy(), traffic.batches, KS_ALPHA
+    )
+    readings = []
+    for psi, ks, is_significant in zip(drift.psi.tolist(), drift.ks.tolist(), drift.is_ks_significant, strict=True):
+        psi_by_column, prediction_psi = dict(zip(INPUTS, psi[:-1], strict=True)), psi[-1]
+        named = {
+            "psi": tuple(column for column, value in psi_by_column.items() if value > PSI_LINE),
+            "ks": tuple(column for column, rang in zip(INPUTS, is_significant[:-1], strict=True) if rang),
+        }
+        rang = {"psi": bool(named["psi"]), "ks": bool(named["ks"]), "prediction_psi": prediction_psi > PSI_LINE}
+        readings.append(
+            InputReading(psi_by_column, dict(zip(INPUTS, ks[:-1], strict=True)), prediction_psi, named, rang)
+        )
+    return readings
+
+
+def watch_labels(predictions: Floats, prices: Floats, usual_error_usd: float) -> list[LabelReading]:
+    counts = np.array(LABEL_COUNTS)
+    ratios = np.abs(predictions - prices).cumsum(axis=1)[:, counts - 1] / counts / usual_error_usd
+    by_count = [dict(zip(LABEL_COUNTS, batch, strict=True)) for batch in ratios.tolist()]
+    return [
+        LabelReading(ratio, {name: ratio[count] > line for name, (count, line) in LABEL_RULES.items()})
+        for ratio in by_count
+    ]

@@ -1,0 +1,116 @@
+import shutil
+from pathlib import Path
+
+import dagster as dg
+import pytest
+from sklearn.datasets import _california_housing
+
+from california_drift_lab.cli import app
+from california_drift_lab.defs import JOB_NAME, build_definitions
+from california_drift_lab.lab import Lab
+from california_drift_lab.method.housing import DISTRICT, INPUTS, PRICE
+from california_drift_lab.method.traffic import PREDICTION, World
+from california_drift_lab.settings import LabSettings
+from tests.support import all_bytes, invoke, loopback_server, read_json
+
+pytestmark = pytest.mark.xdist_group("sample_lab")
+
+SAMPLE = {"sample": True, "seed": 7, "output": "lab"}
+
+
+@pytest.fixture(scope="module")
+def full_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lab")
+    assert invoke(app, "run", "--sample", "--seed", 7, "--output", folder).exit_code == 0
+    return folder
+
+
+@pytest.fixture
+def lab(full_run):
+    shutil.copytree(full_run, "lab")
+    return Lab(LabSettings.load(SAMPLE))
+
+
+def materialise(assets, settings=SAMPLE, cell=None):
+    job = build_definitions(lambda: Lab(LabSettings.load(settings))).resolve_job_def(JOB_NAME)
+    selection = [dg.AssetKey(asset) for asset in assets]
+    return job.execute_in_process(asset_selection=selection, partition_key=cell, raise_on_error=False)
+
+
+def failed_check(result):
+    [check] = [check for check in result.get_asset_check_evaluations() if not check.passed]
+    assert not result.success
+    return check
+
+
+def test_a_second_run_gives_the_same_bytes(full_run):
+    invoke(app, "run", "--sample", "--seed", 7, "--output", "again")
+    assert all_bytes("again") == all_bytes(full_run)
+
+
+def test_the_sample_is_marked_and_tells_the_same_story(full_run):
+    summary = read_json(full_run / "summary.json")
+    busy, pricier = summary["scenarios"]["busy"], summary["scenarios"]["pricier"]
+    assert (summary["lineage"]["is_sample"], summary["lineage"]["seed"]) == (True, 7)
+    assert "SAMPLE" in (full_run / "report.html").read_text()
+    assert busy["hurt"] < 10 < 90 < busy["rang"]["psi"]
+    assert pricier["rang"]["psi"] < 10 < 90 < pricier["hurt"]
+
+
+def test_one_partition_alone_equals_the_full_run(lab, full_run):
+    Path("lab", lab.store.path("batch_results", "busy|42")).unlink()
+    [event] = materialise(["batch_results"], cell="busy|42").get_asset_materialization_events()
+    assert all_bytes("lab") == all_bytes(full_run)
+    shown = {name: entry.value for name, entry in event.materialization.metadata.items()}
+    assert (shown["psi_columns"], shown["is_hurt"]) == ("Population", False)
+    assert shown["alarms"].startswith("psi, ks")
+
+
+def test_the_log_and_the_label_free_monitors_hold_no_price(lab):
+    traffic = World(*(lab.store.load(name, None) for name in ("split", "price_models", "batch_draws"))).traffic("same")
+    assert PRICE not in {*traffic.reference, *traffic.pool}
+    assert list(lab.store.load("batch_results", "same|00").rows) == [DISTRICT, *INPUTS, PREDICTION]
+
+
+def test_the_scoreboard_refuses_missing_and_stale_partitions(lab):
+    Path("lab", lab.store.path("batch_results", "south|03")).unlink()
+    materialise(["batch_draws", "usual_error", "batch_results"], SAMPLE | {"seed": 8}, cell="same|00")
+    result = materialise(["scoreboard", "lab_report"])
+    assert failed_check(result).metadata["materialise_first"].value == "same|00, south|03"
+    assert not result.get_asset_materialization_events()
+
+
+def test_a_training_row_in_a_batch_fails_its_check(lab):
+    split = lab.store.load("split", None)
+    split.rows.iloc[-100:] = split.rows.iloc[:100].to_numpy()
+    lab.store.save("split", None, split)
+    assert failed_check(materialise(["batch_draws"])).check_name == "never_trained_on"
+
+
+def test_other_data_fails_the_hash_by_every_route():
+    Path("other.data").write_text("-122,37,41,880,129,322,126,8.3,452600\n")
+    result = invoke(app, "run", "--data", "other.data")
+    assert (result.exit_code, Path("output").exists()) == (1, False)
+    assert "not the pinned housing table" in result.stderr
+    assert failed_check(materialise(["housing"], {"data": "other.data"})).check_name == "content_hash"
+    assert not materialise(["split"], {"data": "other.data"}).success
+
+
+@pytest.mark.parametrize("content", [None, b"", b"a,b\n1,2\n", b"1,2,3\n", b"\xff\xfe\x00"])
+def test_an_unreadable_file(content):
+    if content is not None:
+        Path("bad.data").write_bytes(content)
+    result = invoke(app, "run", "--data", "bad.data")
+    assert result.exit_code == 1
+    assert "nine comma-separated numbers" in result.stderr
+
+
+@pytest.mark.filterwarnings("ignore:Retry downloading")
+def test_no_download_names_both_ways_out(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
+    with loopback_server(lambda request: request.reply(503)) as url:
+        monkeypatch.setattr(_california_housing, "ARCHIVE", _california_housing.ARCHIVE._replace(url=url))
+        result = invoke(app, "run")
+    assert result.exit_code == 1
+    assert "--data FILE" in result.stderr
+    assert "--sample" in result.stderr
