@@ -10,7 +10,7 @@ import psutil
 
 from drift_core import markdown
 
-BENCHMARKS = ("monitors", "education", "lab")
+BENCHMARKS = ("monitors", "education", "recall", "lab")
 
 
 def main() -> None:

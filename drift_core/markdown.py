@@ -22,6 +22,10 @@ def table(headings: Iterable[object], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def bullets(items: Iterable[object]) -> str:
+    return "\n".join(f"- {escape(item)}" for item in items)
+
+
 def preview(rows: pd.DataFrame) -> str:
     return table(rows.columns, rows.head(10).itertuples(index=False))
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from drift_core.encoding import to_json
 from drift_core.errors import DriftgateError, UsageError, list_faults
@@ -23,17 +23,17 @@ def settings_path() -> Path:
     return Path(os.environ.get(SETTINGS_VARIABLE) or "driftgate.toml").absolute()
 
 
-def _beside_settings(path: Path) -> Path:
+def beside_settings(path: Path) -> Path:
     return settings_path().parent / path.expanduser()
 
 
-def _path_or_url(location: object, _: ValidationInfo) -> object:
+def _path_or_url(location: object) -> object:
     if isinstance(location, str | Path) and "://" not in str(location):
-        return str(_beside_settings(Path(location)))
+        return str(beside_settings(Path(location)))
     return location
 
 
-SettingsPath = Annotated[Path, AfterValidator(_beside_settings)]
+SettingsPath = Annotated[Path, AfterValidator(beside_settings)]
 OutputLocation = Annotated[str, BeforeValidator(_path_or_url)]
 
 
@@ -87,7 +87,7 @@ class JobSettings(Section):
     @property
     def output_location(self) -> str:
         default = Path("output/sample" if self.sample else "output") / self.name
-        return self.output or str(_beside_settings(default))
+        return self.output or str(beside_settings(default))
 
     @classmethod
     def load(cls, flags: Mapping[str, object]) -> Self:

@@ -1,11 +1,12 @@
 """The `[education]` settings, and the release that they choose."""
 
-from typing import Annotated, ClassVar, Self
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import PositiveInt, StringConstraints, model_validator
 
 from drift_core.errors import DriftgateError
-from drift_core.settings import JobSettings, SettingsPath
+from drift_core.settings import JobSettings, SettingsPath, beside_settings
 from education_finance_assets.method.intended_use import REVIEW_TRIAGE
 from education_finance_assets.method.limits import Limits
 from education_finance_assets.releases import kaggle
@@ -23,6 +24,8 @@ class EducationSettings(JobSettings):
     release_dir: SettingsPath | None = None
     manifest_sha256: _Sha256 | None = None
     intended_use: str = REVIEW_TRIAGE
+    decisions: SettingsPath | None = None
+    excel_locale: Literal["en", "pt-BR"] = "en"
     limits: Limits = Limits()
 
     @model_validator(mode="after")
@@ -43,6 +46,10 @@ class EducationSettings(JobSettings):
     @property
     def _pin(self) -> str:
         return self.manifest_sha256 or kaggle.MANIFEST_SHA256[self._version]
+
+    @property
+    def decisions_path(self) -> Path:
+        return self.decisions or beside_settings(Path("output/sample" if self.sample else "") / "decisions.toml")
 
     @property
     def source_title(self) -> str:

@@ -1,4 +1,4 @@
-"""Everything that one run works from: the verified release, the policy and the output folder."""
+"""Everything that one run works from: the verified release, the policy, the decisions and the output folder."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,10 +9,13 @@ from drift_core.errors import UsageError
 from drift_core.folder import Folder
 from drift_core.lineage import code_version, source_fingerprint
 from drift_core.store import ArtifactStore
+from education_finance_assets.decision_file import read_decisions
+from education_finance_assets.method.decisions import Decision
 from education_finance_assets.method.declarations import Declarations, declare
 from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.method.features import Features, build_features
 from education_finance_assets.method.intended_use import require_supported
+from education_finance_assets.method.quarantine import apply_decisions
 from education_finance_assets.method.registry import Registry
 from education_finance_assets.method.window import ChosenWindow, History, Policy
 from education_finance_assets.releases.release import Release, ReleaseIdentity
@@ -32,6 +35,7 @@ class Study:
     settings: EducationSettings
     release: Release
     policy: Policy
+    decisions: tuple[Decision, ...]
     folder: Folder
 
     @classmethod
@@ -40,7 +44,7 @@ class Study:
         require_supported(settings.intended_use)
         release = settings.open_release()
         policy = Policy(release.identity.founding_through_year, settings.limits, chosen_window)
-        return cls(settings, release, policy, Folder(settings.output_location))
+        return cls(settings, release, policy, read_decisions(settings.decisions_path), Folder(settings.output_location))
 
     @property
     def years(self) -> tuple[int, ...]:
@@ -71,7 +75,7 @@ class Study:
         return declare(year, self.release.rows(year))
 
     def features(self, declarations: Declarations) -> Features:
-        return build_features(declarations)
+        return apply_decisions(declarations, build_features(declarations), self._decisions_about(declarations.year))
 
     def history(self, year: int, stored: Mapping[str, Features]) -> History:
         """Features through `year`. Years that aren't stored are derived, so no run waits for another."""
@@ -88,10 +92,16 @@ class Study:
 
     def inputs_id(self, year: int) -> str:
         """Changes when the year must be judged again."""
-        return fingerprint(self.release.identity.manifest_sha256, self.policy.limits, year)
+        decisions = [self._decisions_about(past) for past in self.years if past <= year]
+        return fingerprint(self.release.identity.manifest_sha256, self.policy.limits, year, decisions)
+
+    def _decisions_about(self, year: int) -> list[Decision]:
+        return [decision for decision in self.decisions if decision.year == year and not self.is_founding(year)]
 
     def _stamp(self, asset: str, partition: str | None) -> str:
         built_from: list[object] = [self.release.identity, code_version(), source_fingerprint(), asset, partition]
+        if partition and asset == "features":
+            built_from.append(self._decisions_about(int(partition)))
         if partition and asset in ("baselines", "drift_report"):
             built_from += [self.inputs_id(int(partition)), self.policy.chosen_window]
         return fingerprint(built_from)

@@ -1,5 +1,6 @@
 """Flags that several subcommands take."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -13,3 +14,12 @@ ManifestSha256 = Annotated[
 ]
 IntendedUse = Annotated[str | None, Option(metavar="USE", help="Only review_triage is supported.")]
 Output = Annotated[str | None, Option(metavar="DIR", help="The output folder; output/education by default.")]
+Decisions = Annotated[Path | None, Option(metavar="FILE", help="The decisions file; decisions.toml by default.")]
+
+
+def as_arguments(chosen: Mapping[str, object]) -> list[str]:
+    """The flags as one would type them again."""
+    arguments = []
+    for name, value in chosen.items():
+        arguments += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return arguments

@@ -15,7 +15,7 @@ def query(
     sample: flags.Sample = False,
     output: flags.Output = None,
 ) -> None:
-    """Query declarations, features, drift_reports and review_queue."""
+    """Query declarations, features, drift_reports, review_queue, own_history_signals and unusable_declarations."""
     from education_finance_assets.outputs.query import run_query  # Late: only this command needs DuckDB.
 
     with errors_as_messages():

@@ -24,6 +24,7 @@ def run_release(
     ] = None,
     evaluation_year: Annotated[int | None, typer.Option(metavar="Y", help="Choose the reference year by hand.")] = None,
     intended_use: flags.IntendedUse = None,
+    decisions: flags.Decisions = None,
     output: flags.Output = None,
 ) -> None:
     """Judge each year of a release, and build the queue of each year that passes.
@@ -36,6 +37,7 @@ def run_release(
         release_dir=release_dir,
         manifest_sha256=manifest_sha256,
         intended_use=intended_use,
+        decisions=decisions,
         output=output,
     )
     with errors_as_messages():
@@ -45,7 +47,7 @@ def run_release(
         years = study.years if score_year is None else (score_year,)
         _run(study, years)
         EducationSettings.remember(chosen)
-        verdicts = show_summary(study, [year for year in years if not study.is_founding(year)])
+        verdicts = show_summary(study, [year for year in years if not study.is_founding(year)], chosen)
     if any(verdict.is_blocked for verdict in verdicts):
         raise typer.Exit(ExitStatus.STOPPED)
 

@@ -1,28 +1,37 @@
 """What the terminal says after a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from drift_core.terminal import say, show_table
+from education_finance_assets.cli.flags import as_arguments
+from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.method.verdict import Verdict
 from education_finance_assets.outputs import publication
+from education_finance_assets.outputs.next_steps import next_steps
 from education_finance_assets.study import Study
 
 _PROBLEMS_SHOWN = 20
 
 
-def show_summary(study: Study, years: Sequence[int]) -> list[Verdict]:
+def show_summary(study: Study, years: Sequence[int], chosen: Mapping[str, object]) -> list[Verdict]:
     say()
     if not years:
         say("Every year of this release is a founding year, so there is nothing to score yet.")
         return []
     reports = [study.drift_report(year) for year in years]
     verdicts = [report.verdict for report in reports]
-    show_table(["Year", "Verdict", "Against", "Signals", "Failed gates"], [_row(study, each) for each in verdicts])
-    for verdict in verdicts:
-        _show_problems(verdict)
+    headings = ["Year", "Verdict", "Against", "Signals", "Own past", "Failed gates"]
+    show_table(headings, [_row(study, verdict) for verdict in verdicts])
+    blocked = [report for report in reports if report.verdict.is_blocked]
+    for report in blocked:
+        _show_block(report)
+    # Only for the first: deciding it changes what the later ones are compared with.
+    if blocked and not study.policy.chosen_window:
+        for step in next_steps(blocked[0], as_arguments(chosen)):
+            say(f"\n{blocked[0].verdict.year}: {step.effect}:\n  {step.command}")
     say()
-    if changed := study.policy.limits.changed:
-        say(f"These limits differ from the defaults: {', '.join(changed)}.", style="yellow")
+    for warning in _warnings(study, verdicts):
+        say(warning, style="yellow")
     for year in years:
         say(f"{year}: {study.folder.root / str(year) / publication.PAGE}")
     say("Signals say what a person should read first. They are not findings.", style="dim")
@@ -31,19 +40,30 @@ def show_summary(study: Study, years: Sequence[int]) -> list[Verdict]:
 
 def _row(study: Study, verdict: Verdict) -> list[object]:
     queue = publication.read_published(study.folder, verdict.year, publication.QUEUE)
-    return [
-        verdict.year,
-        verdict.status,
-        verdict.reference_year,
-        len(queue["review_queue"]) if queue else "no queue",
-        "\n".join(f"{gate} {verdict.reading(gate)}" for gate in verdict.failed_gates),
+    counts = [len(queue["review_queue"]), len(queue["own_history_signals"])] if queue else ["none", "none"]
+    failures = "\n".join(f"{gate} {verdict.reading(gate)}" for gate in verdict.failed_gates)
+    return [verdict.year, verdict.status, verdict.reference_year, *counts, failures]
+
+
+def _show_block(report: DriftReport) -> None:
+    problems = report.verdict.schema_problems
+    say(f"\n{report.verdict.year}: {'It breaks the schema.' if problems else report.explanations[0].summary}")
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        say(f"  {problem}")
+    if len(problems) > _PROBLEMS_SHOWN:
+        say(f"  Its {publication.REPORT} lists all {len(problems):,}.")
+
+
+def _warnings(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
+    lapses = [*study.registry(verdicts[0].year).earlier_lapses, *(each for v in verdicts for each in v.lapsed)]
+    warnings = [str(lapse) for lapse in lapses]
+    warnings += [
+        f"{decision.title} has no effect: this release does not score that year."
+        for decision in study.decisions
+        if decision.year not in study.years or study.is_founding(decision.year)
     ]
-
-
-def _show_problems(verdict: Verdict) -> None:
-    if problems := verdict.schema_problems:
-        say(f"\n{verdict.year} breaks the schema:", style="bold")
-        for problem in problems[:_PROBLEMS_SHOWN]:
-            say(f"  {problem}")
-        if len(problems) > _PROBLEMS_SHOWN:
-            say(f"  Its {publication.REPORT} lists all {len(problems):,}.")
+    if (path := study.settings.decisions) and not path.exists():
+        warnings.append(f"There is no file {path}, so no decision was applied.")
+    if changed := study.policy.limits.changed:
+        warnings.append(f"These limits differ from the defaults: {', '.join(changed)}.")
+    return warnings

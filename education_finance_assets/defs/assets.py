@@ -13,7 +13,7 @@ from education_finance_assets.method.features import Features
 from education_finance_assets.method.queue import build_queue
 from education_finance_assets.method.registry import build_registry
 from education_finance_assets.outputs import publication
-from education_finance_assets.outputs.documents import JudgedYear
+from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.study import Study
 
 GROUP = "education_finance_assets"
@@ -61,7 +61,10 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
         group_name=GROUP,
     )
     def drift_report(
-        context: dg.AssetExecutionContext, study: dg.ResourceParam[Study], stored: dict[str, Features]
+        context: dg.AssetExecutionContext,
+        study: dg.ResourceParam[Study],
+        declarations: Declarations,
+        stored: dict[str, Features],
     ) -> Iterator[Any]:
         """The year against the latest trusted year before it. If any of its six gates fails, there is no queue."""
         year = int(context.partition_key)
@@ -71,7 +74,8 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
             yield from checks.founding_results(history[year])
             return
         registry = study.registry(year)
-        judged = JudgedYear(study, history, registry, build_drift_report(history, registry, study.policy.limits))
+        report = build_drift_report(declarations, history, registry, study.policy.limits)
+        judged = JudgedYear(study, history, registry, report)
         publication.publish_verdict(judged)
         yield dg.Output(judged.report, metadata=metadata.of_drift_report(judged))
         yield from checks.gate_results(judged)

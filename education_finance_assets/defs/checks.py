@@ -8,7 +8,7 @@ import dagster as dg
 from drift_core import markdown
 from education_finance_assets.method.features import Features
 from education_finance_assets.method.gates import GATES, MEASURED_GATES, SCHEMA_GATE
-from education_finance_assets.outputs.documents import JudgedYear
+from education_finance_assets.outputs.judged_year import JudgedYear
 
 _PROBLEMS_SHOWN = 200
 
@@ -34,20 +34,30 @@ def founding_results(year: Features) -> Iterator[dg.AssetCheckResult]:
 def gate_results(judged: JudgedYear) -> Iterator[dg.AssetCheckResult]:
     verdict = judged.report.verdict
     for gate in GATES:
-        if gate == SCHEMA_GATE:
-            is_within_limit, facts = not verdict.schema_problems, _problems(verdict.schema_problems)
-        else:
-            is_within_limit = verdict.limits.allows(gate, verdict.measures[gate])
-            facts = {
-                "measure": verdict.measures[gate],
-                "limit": verdict.limits.describe(gate),
-                "reference_year": str(verdict.reference_year),
-            }
+        facts = _problems(verdict.schema_problems) if gate == SCHEMA_GATE else _measure(judged, gate)
+        has_failed = gate in verdict.failed_gates or gate in verdict.unmeasured_gates
+        if has_failed and verdict.acceptance:
+            facts |= {"accepted_by": verdict.acceptance.by, "reason": verdict.acceptance.reason}
+        elif has_failed:
+            facts["explanation"] = judged.report.explanations[0].summary
         yield dg.AssetCheckResult(
-            check_name=gate, passed=is_within_limit, description=verdict.reading(gate), metadata=facts
+            check_name=gate,
+            passed=not (has_failed and verdict.is_blocked),
+            description=verdict.reading(gate),
+            metadata=facts,
         )
 
 
+def _measure(judged: JudgedYear, gate: str) -> dict[str, Any]:
+    verdict, interval = judged.report.verdict, judged.report.intervals.get(gate)
+    return {
+        "measure": verdict.measures[gate],
+        "limit": verdict.limits.describe(gate),
+        "reference_year": str(verdict.reference_year),
+        **({"interval_95": f"{interval[0]:.4f} to {interval[1]:.4f}"} if interval else {}),
+    }
+
+
 def _problems(problems: Sequence[str]) -> dict[str, Any]:
-    listed = "\n".join(f"- {markdown.escape(problem)}" for problem in problems[:_PROBLEMS_SHOWN])
+    listed = markdown.bullets(problems[:_PROBLEMS_SHOWN])
     return {"problems": len(problems)} | ({"first_problems": dg.MetadataValue.md(listed)} if problems else {})

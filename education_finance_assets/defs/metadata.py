@@ -11,8 +11,8 @@ from education_finance_assets.method.features import Features
 from education_finance_assets.method.gates import GATES
 from education_finance_assets.method.queue import Queue
 from education_finance_assets.method.registry import Registry
-from education_finance_assets.outputs import plots, publication
-from education_finance_assets.outputs.documents import JudgedYear
+from education_finance_assets.outputs import publication
+from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.study import Study
 
 Metadata = dict[str, Any]
@@ -66,12 +66,18 @@ def of_registry(registry: Registry) -> Metadata:
 def of_drift_report(judged: JudgedYear) -> Metadata:
     verdict = judged.report.verdict
     gates = [(gate, verdict.reading(gate), "failed" if gate in verdict.failed_gates else "") for gate in GATES]
-    plot = plots.distributions(judged.history[judged.year], judged.history[verdict.reference_year])
+    explanations = markdown.bullets(found.summary for found in judged.report.explanations)
     return {
         "status": verdict.status,
         "reference_year": str(verdict.reference_year),
         "gates": dg.MetadataValue.md(markdown.table(["Gate", "Measure", ""], gates)),
-        "distributions": dg.MetadataValue.md(markdown.image(plot, "The year against its reference year")),
+        "explanations": dg.MetadataValue.md(explanations or "none"),
+        "decisions": "; ".join(f"{each.title}, by {each.by}" for each in judged.decisions) or "none",
+        "lapsed_decisions": " ".join(map(str, judged.lapsed)) or "none",
+        "changed_limits": ", ".join(verdict.limits.changed) or "none",
+        "distributions": dg.MetadataValue.md(
+            markdown.image(judged.distributions_png, "The year against its reference year")
+        ),
         **_whereabouts(judged),
     }
 
@@ -79,6 +85,8 @@ def of_drift_report(judged: JudgedYear) -> Metadata:
 def of_queue(judged: JudgedYear, queue: Queue) -> Metadata:
     return {
         "signals": len(queue.peer_signals),
+        "own_history_signals": len(queue.own_history_signals),
+        "rows_quarantined": queue.rows_quarantined,
         "rows_screened": queue.rows_screened,
         "preview": _preview(queue.peer_signals),
         **_whereabouts(judged),

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from education_finance_assets.method import peers
+from education_finance_assets.method.cells import Mask
+from education_finance_assets.method.decisions import Decision, Lapse
 from education_finance_assets.method.declarations import (
     CODE,
     MDE_SHARE,
@@ -36,6 +37,13 @@ class Features:
     rows: pd.DataFrame
     national_median_brl: float | None
     problems: tuple[str, ...]
+    # The year's decisions that were made on these very values, and those that were not.
+    decisions: tuple[Decision, ...] = ()
+    lapsed: tuple[Lapse, ...] = ()
+
+    @property
+    def is_quarantined(self) -> Mask:
+        return (self.rows[EXCLUSION] == "quarantined").to_numpy()
 
     @property
     def usable(self) -> pd.DataFrame:
@@ -55,7 +63,7 @@ def build_features(declarations: Declarations) -> Features:
     return set_aside(unscored, np.zeros(len(rows), dtype=bool))
 
 
-def set_aside(features: Features, is_quarantined: NDArray[np.bool_]) -> Features:
+def set_aside(features: Features, is_quarantined: Mask) -> Features:
     """The year without these rows: its median, and so every feature, is taken on the rest."""
     values = features.rows[VALUE].to_numpy()
     reason = np.select([is_quarantined, np.isnan(values), values <= 0], [2, 0, 1], default=-1)

@@ -25,17 +25,25 @@ Measures = dict[str, float | None]
 
 
 def measure(year: Features, reference: Features, baseline: Baseline) -> Measures:
-    measures: Measures = dict.fromkeys(MEASURED_GATES)
     if year.problems:
-        return measures
-    measures["missingness_delta"] = _missingness_delta(year.rows, reference.rows)
+        return dict.fromkeys(MEASURED_GATES)
     now, before = (side.rows[["region", "peer_group", FEATURE]].dropna() for side in (year, reference))
+    return measure_values(now, before, baseline) | {"missingness_delta": _missingness_delta(year.rows, reference.rows)}
+
+
+def measure_values(now: pd.DataFrame, before: pd.DataFrame, baseline: Baseline) -> Measures:
+    """The measures that look at usable rows alone."""
+    measures: Measures = dict.fromkeys(MEASURED_GATES)
     if min(len(now), len(before)) >= MIN_VALUES:
         measures["psi"] = psi(before[FEATURE], now[FEATURE])
         measures["median_log_shift"] = _largest_regional_shift(now, before)
         measures["spread_ratio"] = spread_ratio(now[FEATURE], before[FEATURE])
-        measures["signal_rate"] = float(is_signal(baseline.score(now)).mean()) if baseline.national else None
+        measures["signal_rate"] = signal_rate(now, baseline)
     return measures
+
+
+def signal_rate(rows: pd.DataFrame, baseline: Baseline) -> float | None:
+    return float(is_signal(baseline.score(rows)).mean()) if baseline.national and len(rows) else None
 
 
 def spread_ratio(now: ArrayLike, before: ArrayLike) -> float | None:

@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from drift_core.errors import DriftgateError
-from drift_core.statistics import Floats
 from education_finance_assets.method.baseline import is_signal
 from education_finance_assets.method.declarations import CODE, NAME, POPULATION, STATE, VALUE
+from education_finance_assets.method.features import EXCLUSION, Features
+from education_finance_assets.method.own_history import score_changes
 from education_finance_assets.method.registry import Registry
 from education_finance_assets.method.verdict import Verdict
 from education_finance_assets.method.window import History
+
+_FLAGS = {"human_review_required": True, "decision_prohibited": True}
 
 
 class BlockedYearError(DriftgateError):
@@ -20,9 +23,13 @@ class BlockedYearError(DriftgateError):
 
 @dataclass(frozen=True)
 class Queue:
-    year: int
     rows_screened: int
+    rows_compared_with_own_past: int
+    rows_quarantined: int
     peer_signals: pd.DataFrame
+    own_history_signals: pd.DataFrame
+    # Zero, negative and missing values, which no score can rank.
+    unusable: pd.DataFrame
 
 
 def build_queue(history: History, registry: Registry, verdict: Verdict) -> Queue:
@@ -31,20 +38,31 @@ def build_queue(history: History, registry: Registry, verdict: Verdict) -> Queue
             f"{verdict.year} is blocked by {', '.join(verdict.failed_gates)}, so it has no queue. "
             "Its report.html says why, and what to do next."
         )
-    year = history[verdict.year]
-    rows = year.usable
-    usual, _ = registry.peer_model.usual(rows)
-    entries = rows[[CODE, NAME, STATE, "peer_group", POPULATION]].assign(
-        declared_brl=rows[VALUE], peer_median_brl=np.round(np.exp(usual) * year.national_median_brl, 2)
+    year, model = history[verdict.year], registry.peer_model
+    changes = score_changes(year, [history[past] for past in registry.window.years])
+    entries = listing(year).assign(
+        peer_median_brl=np.round(np.exp(model.usual(year.rows)[0]) * year.national_median_brl, 2),
+        past_year=changes["past_year"],
+        past_brl=changes["past_brl"],
     )
-    return Queue(verdict.year, len(rows), _signals(entries, registry.peer_model.score(rows)))
+    unusable = entries.assign(reason=year.rows[EXCLUSION].astype("str"), **_FLAGS)
+    return Queue(
+        rows_screened=len(year.usable),
+        rows_compared_with_own_past=int(changes["robust_z"].count()),
+        rows_quarantined=int(year.is_quarantined.sum()),
+        peer_signals=_signals(entries.assign(robust_z=model.score(year.rows))),
+        own_history_signals=_signals(entries.join(changes[["expected_brl", "robust_z"]])),
+        unusable=unusable[unusable["reason"].notna() & ~year.is_quarantined],
+    )
 
 
-def _signals(entries: pd.DataFrame, z: Floats) -> pd.DataFrame:
+def listing(year: Features) -> pd.DataFrame:
+    """What every list says of a municipality."""
+    return year.rows[[CODE, NAME, STATE, "peer_group", POPULATION]].assign(declared_brl=year.rows[VALUE])
+
+
+def _signals(entries: pd.DataFrame) -> pd.DataFrame:
     """The entries that are signals, the most unusual first."""
-    signals = entries.assign(robust_z=z)[is_signal(z)]
-    return signals.assign(
-        direction=np.where(signals["robust_z"] > 0, "above", "below"),
-        human_review_required=True,
-        decision_prohibited=True,
-    ).sort_values("robust_z", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+    signals = entries[is_signal(entries["robust_z"].to_numpy())]
+    signals = signals.assign(direction=np.where(signals["robust_z"] > 0, "above", "below"), **_FLAGS)
+    return signals.sort_values("robust_z", key=np.abs, ascending=False, kind="stable", ignore_index=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from education_finance_assets.method.baseline import Baseline, fit_baseline, is_signal
+from education_finance_assets.method.decisions import Decision, Lapse
 from education_finance_assets.method.declarations import CODE, MDE_SHARE
 from education_finance_assets.method.features import Features
 from education_finance_assets.method.window import History, Policy, Window, replay
@@ -39,6 +40,8 @@ class Registry:
     peer_behaviour: Behaviour
     global_behaviour: Behaviour
     excluded_rows: tuple[dict[str, int], ...]
+    earlier_decisions: tuple[Decision, ...]
+    earlier_lapses: tuple[Lapse, ...]
 
 
 def build_registry(year: int, history: History, policy: Policy) -> Registry:
@@ -48,7 +51,7 @@ def build_registry(year: int, history: History, policy: Policy) -> Registry:
     global_model = replace(peer_model, groups={})
     evaluation, before = history[window.reference_year], window.reference_year - 1
     year_before = history[before] if before in past.trusted_years else None
-    used_years = sorted({*window.training_years, window.reference_year, year})
+    used_years = [*window.years, year]
     return Registry(
         year=year,
         window=window,
@@ -57,6 +60,8 @@ def build_registry(year: int, history: History, policy: Policy) -> Registry:
         peer_behaviour=_describe(peer_model, evaluation, year_before),
         global_behaviour=_describe(global_model, evaluation, year_before),
         excluded_rows=tuple({"year": used, **history[used].exclusions} for used in used_years),
+        earlier_decisions=tuple(decision for verdict in past.verdicts for decision in verdict.decisions),
+        earlier_lapses=tuple(lapse for verdict in past.verdicts for lapse in verdict.lapsed),
     )
 
 

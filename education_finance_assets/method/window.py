@@ -21,7 +21,7 @@ class ChosenWindow:
 
 @dataclass(frozen=True)
 class Policy:
-    """Everything besides the data that decides a year's window and verdict."""
+    """Everything besides the years' features that decides a year's window and verdict."""
 
     founding_through_year: int
     limits: Limits
@@ -33,6 +33,10 @@ class Window:
     training_years: tuple[int, ...]
     reference_year: int
     is_chosen_by_hand: bool = False
+
+    @property
+    def years(self) -> list[int]:
+        return sorted({*self.training_years, self.reference_year})
 
 
 @dataclass(frozen=True)

@@ -1,56 +1,18 @@
 """The published JSON and CSV files of a year."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
-from drift_core.encoding import to_json
-from drift_core.lineage import code_version
+from drift_core.encoding import to_json, to_spreadsheet
 from education_finance_assets.method.baseline import Baseline
-from education_finance_assets.method.drift_report import DriftReport
-from education_finance_assets.method.features import FEATURE_SCHEMA
-from education_finance_assets.method.queue import Queue
-from education_finance_assets.method.registry import Registry
-from education_finance_assets.method.window import History
-from education_finance_assets.study import Study
+from education_finance_assets.method.explanations import Explanation
+from education_finance_assets.method.queue import Queue, listing
+from education_finance_assets.outputs.judged_year import JudgedYear
 
 FORMAT_VERSION = 1
-
-
-@dataclass(frozen=True)
-class JudgedYear:
-    """All that is known of a year once the gates have run."""
-
-    study: Study
-    history: History
-    registry: Registry
-    report: DriftReport
-
-    @property
-    def year(self) -> int:
-        return self.registry.year
-
-    @property
-    def lineage(self) -> dict[str, Any]:
-        release = self.study.release.identity
-        return {
-            "dataset_slug": release.dataset_slug,
-            "dataset_version": release.dataset_version,
-            "manifest_sha256": release.manifest_sha256,
-            "data_build_commit": release.data_build_commit,
-            "privacy_gate": release.privacy_gate,
-            "is_sample": release.is_sample,
-            "code_commit": code_version(),
-            "feature_schema": FEATURE_SCHEMA,
-            "model_id": self.registry.peer_model.model_id,
-            "window": self.registry.window,
-            "intended_use": self.study.settings.intended_use,
-            "limits": self.report.verdict.limits,
-            "changed_limits": self.report.verdict.limits.changed,
-            "decisions": [],
-            "inputs_id": self.study.inputs_id(self.year),
-        }
+QUEUE_LISTS = ("review_queue", "own_history_signals", "unusable_declarations")
 
 
 def drift_report_json(judged: JudgedYear) -> bytes:
@@ -64,7 +26,10 @@ def drift_report_json(judged: JudgedYear) -> bytes:
         failed_gates=verdict.failed_gates,
         schema_problems=verdict.schema_problems,
         nominal_psi=judged.report.nominal_psi,
-        explanations=[],
+        intervals=judged.report.intervals,
+        explanations=[_explanation(found) for found in judged.report.explanations],
+        next_steps=judged.next_steps,
+        lapsed_decisions=judged.lapsed,
     )
 
 
@@ -87,16 +52,37 @@ def registry_json(judged: JudgedYear) -> bytes:
 
 
 def queue_json(judged: JudgedYear, queue: Queue) -> bytes:
-    return _document(judged, rows_screened=queue.rows_screened, review_queue=entries(queue.peer_signals))
+    return _document(
+        judged,
+        rows_screened=queue.rows_screened,
+        rows_compared_with_own_past=queue.rows_compared_with_own_past,
+        rows_quarantined=queue.rows_quarantined,
+        **{name: entries(rows) for name, rows in queue_lists(queue).items()},
+    )
 
 
-def queue_csv(judged: JudgedYear, queue: Queue) -> bytes:
-    return _spreadsheet(judged, queue.peer_signals)
+def queue_lists(queue: Queue) -> dict[str, pd.DataFrame]:
+    return dict(zip(QUEUE_LISTS, (queue.peer_signals, queue.own_history_signals, queue.unusable), strict=True))
+
+
+def quarantined_csv(judged: JudgedYear) -> bytes:
+    year = judged.history[judged.year]
+    return spreadsheet(judged, listing(year)[year.is_quarantined])
+
+
+def spreadsheet(judged: JudgedYear, rows: pd.DataFrame) -> bytes:
+    rows = rows.assign(year=judged.year, release=judged.study.release.identity.title)
+    return to_spreadsheet(rows, has_decimal_comma=judged.study.settings.excel_locale == "pt-BR")
 
 
 def entries(rows: pd.DataFrame) -> list[dict[Any, Any]]:
     """Rows as plain values, with None for what is missing."""
     return rows.astype(object).where(rows.notna(), None).to_dict("records")
+
+
+def _explanation(found: Explanation) -> dict[str, Any]:
+    about_rows = ("column", "value", "rows", "share_of_rows")
+    return {key: value for key, value in asdict(found).items() if found.column is not None or key not in about_rows}
 
 
 def _model(model: Baseline) -> dict[str, Any]:
@@ -105,12 +91,3 @@ def _model(model: Baseline) -> dict[str, Any]:
 
 def _document(judged: JudgedYear, **content: object) -> bytes:
     return to_json({"format_version": FORMAT_VERSION, "year": judged.year, **content, "lineage": judged.lineage})
-
-
-def _spreadsheet(judged: JudgedYear, rows: pd.DataFrame) -> bytes:
-    """CSV with the byte-order mark that Excel needs for accents, and no text that it would run as a formula."""
-    release = judged.study.release.identity
-    rows = rows.assign(year=judged.year, release=release.title)
-    for name in (name for name in rows.columns if rows[name].dtype == "str"):
-        rows[name] = rows[name].str.replace(r"^(\s*[=+\-@])", r"'\1", regex=True)
-    return rows.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")

@@ -8,7 +8,7 @@ from drift_core.errors import DriftgateError
 from drift_core.folder import STORE, Folder
 from education_finance_assets.method.queue import Queue
 from education_finance_assets.outputs import documents
-from education_finance_assets.outputs.documents import JudgedYear
+from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.outputs.page import year_page
 from education_finance_assets.study import Study
 
@@ -16,15 +16,17 @@ REPORT = "drift_report.json"
 REGISTRY = "registry.json"
 PAGE = "report.html"
 QUEUE = "review_queue.json"
-QUEUE_CSV = "review_queue.csv"
+QUARANTINED = "quarantined.csv"
 # In the order of withdrawal. The report marks a folder as ours, so it comes first and goes last.
-_FILES = (QUEUE, QUEUE_CSV, PAGE, REGISTRY, REPORT)
+_FILES = (QUEUE, *(f"{name}.csv" for name in documents.QUEUE_LISTS), PAGE, QUARANTINED, REGISTRY, REPORT)
 
 
 def publish_verdict(judged: JudgedYear) -> None:
     folder, year = judged.study.folder, judged.year
     report = documents.drift_report_json(judged)
     files = {REPORT: report, REGISTRY: documents.registry_json(judged), PAGE: year_page(judged, None)}
+    if judged.history[year].is_quarantined.any():
+        files[QUARANTINED] = documents.quarantined_csv(judged)
     with folder.exclusive():
         if judged.report.verdict.is_blocked or folder.read(f"{year}/{REPORT}") != report:
             folder.remove(*(f"{year}/{name}" for name in _FILES if name != REPORT))
@@ -37,7 +39,7 @@ def publish_verdict(judged: JudgedYear) -> None:
 def publish_queue(judged: JudgedYear, queue: Queue) -> None:
     folder, year = judged.study.folder, judged.year
     files = {
-        QUEUE_CSV: documents.queue_csv(judged, queue),
+        **{f"{name}.csv": documents.spreadsheet(judged, rows) for name, rows in documents.queue_lists(queue).items()},
         PAGE: year_page(judged, queue),
         QUEUE: documents.queue_json(judged, queue),  # Last: it marks the year as complete.
     }

@@ -11,8 +11,8 @@ from drift_core import artifacts
 from drift_core.errors import DriftgateError, UsageError
 from drift_core.folder import STORE, Folder
 from education_finance_assets.outputs import publication
+from education_finance_assets.outputs.documents import QUEUE_LISTS
 
-_QUEUE_LISTS = ("review_queue",)
 # So that a query still binds when every year is blocked.
 _EMPTY_QUEUE = pd.DataFrame(
     {
@@ -60,7 +60,7 @@ def _stored_tables(folder: Folder) -> Iterator[tuple[str, pa.Table]]:
 
 def _published_tables(folder: Folder) -> dict[str, pd.DataFrame]:
     reports: list[dict[str, Any]] = []
-    lists: dict[str, list[dict[str, Any]]] = {name: [] for name in _QUEUE_LISTS}
+    lists: dict[str, list[dict[str, Any]]] = {name: [] for name in QUEUE_LISTS}
     for year in publication.published_years(folder):
         queue = publication.read_published(folder, year, publication.QUEUE)
         if not (report := publication.read_published(folder, year, publication.REPORT)):

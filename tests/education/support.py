@@ -62,6 +62,10 @@ def run_release(settings, *arguments):
     return education("run-release", *flags(settings), *arguments)
 
 
+def decide(settings, year, *action):
+    return education("decide", *flags(settings), "--year", year, "--by", "Test Operator", "--reason", "A test", *action)
+
+
 def open_study(settings):
     return Study.open(EducationSettings.load(settings))
 

@@ -4,8 +4,10 @@ import pytest
 
 from education_finance_assets.releases import kaggle
 from tests.conftest import KAGGLE_IS_OPTIONAL
-from tests.education.support import OUT, REAL_SHA256, education, has_queue, run_release
+from tests.education.support import OUT, REAL_SHA256, decide, education, has_queue, run_release
 from tests.support import read_json
+
+EDUCATION_SHARE = "education_share_of_total_expenditure_pct"
 
 
 @pytest.fixture
@@ -42,6 +44,30 @@ def test_without_decisions(release):
     evaluation = read_json(OUT / "2022/registry.json")["evaluation"]
     assert not evaluation["is_held_out"]
     assert evaluation["peer"]["under_constitutional_minimum"]["rows"] == 1090
+
+    rows, structure = (read_json(OUT / f"{year}/drift_report.json")["explanations"][0] for year in (2023, 2024))
+    assert (rows["column"], rows["value"], rows["rows"]) == (EDUCATION_SHARE, 0, 1643)
+    assert [round(rows["figures"][name], 2) for name in ("growth", "growth_of_rest")] == [2.23, 1.10]
+    assert rows["figures"]["would_be_signals"] == 822
+    assert structure["summary"].startswith("The gaps between regions closed")
+    assert structure["figures"]["regional_medians"]["Northeast"] == pytest.approx(
+        {"before": -0.29, "now": -0.18}, abs=0.005
+    )
+
+
+def test_two_decisions_give_four_queues(release):
+    assert "queue of 64 signals" in decide(release, 2023, "--quarantine", f"{EDUCATION_SHARE}=0").output
+    assert run_release(release, "--score-year", 2024).exit_code == 3
+    assert figures(2024) == (2023, [2021, 2022], 0.1178, 0.7902, 0.0795, ["spread_ratio"])
+
+    decide(release, 2024, "--accept")
+    assert run_release(release).exit_code == 0
+    assert figures(2023) == (2022, [2021], 0.0145, 0.9430, 0.0470, [])
+    assert figures(2024) == (2023, [2021, 2022], 0.1178, 0.7902, 0.0795, ["spread_ratio"])
+    assert figures(2025) == (2024, [2021, 2022, 2023], 0.0163, 0.8944, 0.0492, [])
+    assert signals(2023) == (64, 62)
+    assert [signals(year)[0] for year in (2022, 2024, 2025)] == [93, 97, 107]
+    assert read_json(OUT / "2024/drift_report.json")["status"] == "accepted"
 
 
 def test_the_published_figures_of_kaggle_version_1():

@@ -1,0 +1,73 @@
+"""The change since the reference year, and how much of it a counterfactual takes away."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from education_finance_assets.method.baseline import Baseline
+from education_finance_assets.method.cells import Cell
+from education_finance_assets.method.features import FEATURE, Features
+from education_finance_assets.method.gates import measure_values, signal_rate
+from education_finance_assets.method.pairing import pair
+from education_finance_assets.method.verdict import Verdict
+
+# The share of the change that something must account for, to count as explaining it.
+ENOUGH = 0.5
+
+
+@dataclass(frozen=True)
+class Explanation:
+    kind: Literal["rows", "missing_rows", "structure", "unexplained", "schema", "not_computable"]
+    summary: str
+    share_of_change: float | None = None
+    column: str | None = None
+    value: Cell = None
+    rows: int | None = None
+    share_of_rows: float | None = None
+    figures: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def merit(self) -> float:
+        """Of two that account for as much, the one that names fewer rows is better. Structure counts as half."""
+        return (self.share_of_change or 0) - 0.5 * (self.share_of_rows or 0.5)
+
+
+@dataclass(frozen=True)
+class Change:
+    year: Features
+    reference: Features
+    baseline: Baseline
+    verdict: Verdict
+    now: pd.DataFrame
+    before: pd.DataFrame
+
+    @classmethod
+    def between(cls, year: Features, reference: Features, baseline: Baseline, verdict: Verdict) -> Self:
+        return cls(year, reference, baseline, verdict, *pair(year, reference))
+
+    @property
+    def gates(self) -> list[str]:
+        """The failed gates that look at values, as against their absence."""
+        return [gate for gate in self.verdict.failed_gates if gate != "missingness_delta"]
+
+    def share_removed(self, now: pd.DataFrame, before: pd.DataFrame) -> float:
+        """How much smaller the change would be between these frames, on the failed gate where it shrinks least."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            shares = 1 - self._distances(now, before) / self._actual_distances
+        return float(np.nan_to_num(shares).clip(0, 1).min())
+
+    @cached_property
+    def _actual_distances(self) -> np.ndarray[Any, Any]:
+        return self._distances(self.now, self.before)
+
+    def _distances(self, now: pd.DataFrame, before: pd.DataFrame) -> np.ndarray[Any, Any]:
+        """Each failed gate's distance from no change; NaN where it can't be computed."""
+        now, before = (side[["region", "peer_group", FEATURE]].dropna() for side in (now, before))
+        now[FEATURE] += before[FEATURE].median() - now[FEATURE].median()
+        measures = pd.Series(measure_values(now, before, self.baseline), dtype=float)
+        measures["spread_ratio"] = abs(np.log(measures["spread_ratio"]))
+        measures["signal_rate"] = max(measures["signal_rate"] - (signal_rate(before, self.baseline) or 0), 0)
+        return measures[self.gates].to_numpy()

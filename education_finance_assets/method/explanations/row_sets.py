@@ -1,0 +1,70 @@
+"""The sets of rows worth suspecting, found with no knowledge of any particular column."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from education_finance_assets.method.cells import DERIVED_COLUMNS, Cell, Mask, as_typed, comparable
+from education_finance_assets.method.declarations import CODE, STATE, VALUE, YEAR, Declarations
+from education_finance_assets.method.explanations.change import Change, Explanation
+from education_finance_assets.method.quarantine import MAX_QUARANTINED_SHARE, columns_of
+
+MIN_ROWS = 10
+# A value is frequent from this share of the rows. No column can have more than 200 such values.
+FREQUENT_SHARE = 0.005
+MOST_REPORTED = 3
+
+
+@dataclass(frozen=True)
+class RowSet:
+    column: str
+    value: Cell
+    # Over the municipalities of either year.
+    members: Mask
+
+    @property
+    def size(self) -> int:
+        return int(self.members.sum())
+
+    @property
+    def title(self) -> str:
+        shown = "missing" if self.value is None else as_typed(self.value)
+        return f"The {self.size:,} rows whose {self.column} is {shown}"
+
+
+def find_row_sets(declarations: Declarations, change: Change) -> list[RowSet]:
+    columns = columns_of(declarations, change.year).drop(columns=[CODE, YEAR, VALUE])
+    absent = change.before.iloc[len(columns) :]
+    found = []
+    for column in columns.columns:
+        cells = comparable(columns[column])
+        is_place = column == STATE or (column in DERIVED_COLUMNS and column not in declarations.rows)
+        if is_place:  # A municipality that sent no row still has a place.
+            cells = pd.concat([cells, absent[column].astype("str")])
+        for value, members in _notable_values(cells, is_place):
+            members = np.pad(members, (0, len(change.now) - members.size))
+            if members.sum() >= MIN_ROWS and members.mean() <= MAX_QUARANTINED_SHARE:
+                is_whole = isinstance(value, float) and columns[column].dtype.kind in "iu"
+                found.append(RowSet(column, int(value) if is_whole and value is not None else value, members))
+    return found
+
+
+def best_distinct(candidates: Iterable[tuple[RowSet, Explanation]]) -> list[tuple[RowSet, Explanation]]:
+    """The best few, without those that are largely a better one under another name."""
+    kept: list[tuple[RowSet, Explanation]] = []
+    for rows, explanation in sorted(candidates, key=lambda candidate: -candidate[1].merit):
+        if all((rows.members & other.members).sum() <= min(rows.size, other.size) / 2 for other, _ in kept):
+            kept.append((rows, explanation))
+    return kept[:MOST_REPORTED]
+
+
+def _notable_values(cells: pd.Series, takes_all: bool) -> Iterator[tuple[Cell, Mask]]:
+    index, values = pd.factorize(cells, sort=True)
+    yield None, index < 0
+    is_notable = np.bincount(index[index >= 0], minlength=len(values)) >= FREQUENT_SHARE * len(cells) * (not takes_all)
+    if cells.dtype.kind == "f":
+        is_notable = (is_notable | (values == 0)) & np.isfinite(values)
+    for position, value in zip(np.flatnonzero(is_notable), values[is_notable].tolist(), strict=True):
+        yield value, index == position

@@ -1,0 +1,67 @@
+"""All that is known of a year once its gates have run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from drift_core.lineage import code_version
+from education_finance_assets.method.decisions import Decision, Lapse
+from education_finance_assets.method.drift_report import DriftReport
+from education_finance_assets.method.features import FEATURE_SCHEMA
+from education_finance_assets.method.registry import Registry
+from education_finance_assets.method.window import History
+from education_finance_assets.outputs import plots
+from education_finance_assets.outputs.next_steps import Step, next_steps, portable_flags
+from education_finance_assets.study import Study
+
+
+@dataclass(frozen=True)
+class JudgedYear:
+    study: Study
+    history: History
+    registry: Registry
+    report: DriftReport
+
+    @property
+    def year(self) -> int:
+        return self.registry.year
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        """Earlier years' decisions count too: they shape the window."""
+        return (*self.registry.earlier_decisions, *self.report.verdict.decisions)
+
+    @property
+    def lapsed(self) -> tuple[Lapse, ...]:
+        return (*self.registry.earlier_lapses, *self.report.verdict.lapsed)
+
+    @property
+    def next_steps(self) -> list[Step]:
+        if self.registry.window.is_chosen_by_hand:
+            return []  # Decisions are made against the usual window.
+        return next_steps(self.report, portable_flags(self.study.release.identity))
+
+    @cached_property
+    def distributions_png(self) -> bytes:
+        return plots.distributions(self.history[self.year], self.history[self.report.verdict.reference_year])
+
+    @property
+    def lineage(self) -> dict[str, Any]:
+        release = self.study.release.identity
+        return {
+            "dataset_slug": release.dataset_slug,
+            "dataset_version": release.dataset_version,
+            "manifest_sha256": release.manifest_sha256,
+            "data_build_commit": release.data_build_commit,
+            "privacy_gate": release.privacy_gate,
+            "is_sample": release.is_sample,
+            "code_commit": code_version(),
+            "feature_schema": FEATURE_SCHEMA,
+            "model_id": self.registry.peer_model.model_id,
+            "window": self.registry.window,
+            "intended_use": self.study.settings.intended_use,
+            "limits": self.report.verdict.limits,
+            "changed_limits": self.report.verdict.limits.changed,
+            "decisions": self.decisions,
+            "inputs_id": self.study.inputs_id(self.year),
+        }

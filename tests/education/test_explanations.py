@@ -1,0 +1,119 @@
+"""Planted causes, among decoy columns that have nothing to do with them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from education_finance_assets.method.declarations import VALUE, declare
+from education_finance_assets.method.drift_report import build_drift_report
+from education_finance_assets.method.limits import Limits
+from education_finance_assets.method.peers import REGION_BY_STATE
+from education_finance_assets.method.registry import build_registry
+from education_finance_assets.method.window import Policy
+from tests.education.support import history_of, towns
+
+SIZE = 2000
+
+
+def two_years(seed, spread=1.0):
+    rows = towns({2021: 1, 2022: spread}, SIZE, seed)
+    random = np.random.default_rng(seed + 100)
+    return rows.assign(
+        **{VALUE: rows[VALUE] * np.exp(random.normal(0, 0.04, len(rows)))},
+        software=random.choice(["alfa", "beta", "gama", "delta", "omega"], len(rows)),
+        attempts=random.integers(0, 6, len(rows)),
+        surplus=np.where(random.random(len(rows)) < 0.2, 0, random.random(len(rows))),
+        auditor=pd.Series(random.choice(["x", "y"], len(rows))).where(random.random(len(rows)) < 0.8),
+        is_late=random.random(len(rows)) < 0.2,
+    )
+
+
+def report_on(rows, year=2022):
+    history = history_of(rows)
+    registry = build_registry(year, history, Policy(2021, Limits()))
+    return build_drift_report(declare(year, rows[rows["year"] == year]), history, registry, Limits())
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize(
+    ("column", "value", "factor"),
+    [
+        ("state_code", "BA", 2.5),
+        ("software", "gama", 0.4),
+        ("attempts", 3, 2.5),
+        ("surplus", 0, 2.5),
+        ("auditor", None, 1000),
+        ("is_late", True, 2.5),
+    ],
+)
+def test_the_planted_set_comes_first(column, value, factor, seed):
+    rows = two_years(seed)
+    planted = (rows["year"] == 2022) & (rows[column].isna() if value is None else rows[column] == value)
+    rows.loc[planted, VALUE] *= factor
+
+    best, *others = report_on(rows).explanations
+
+    assert (best.kind, best.column, best.value, best.rows) == ("rows", column, value, planted.sum())
+    assert best.figures["growth"] / best.figures["growth_of_rest"] == pytest.approx(factor, rel=0.03)
+    assert best.figures["failed_gates_without"] == []
+    assert {other.column for other in others} <= {None, "region"}
+
+
+def test_a_population_band_is_found():
+    rows = two_years(3)
+    is_city = rows.index % SIZE % 6 == 0
+    rows.loc[is_city, "population"] = 250_000 + rows.index[is_city]
+    rows.loc[is_city & (rows["year"] == 2022), VALUE] *= 3
+    best = report_on(rows).explanations[0]
+    assert (best.column, best.value) == ("population_band", "200k_and_over")
+
+
+@pytest.mark.parametrize(("seed", "spread"), [(1, 1.5), (2, 1.35), (3, 2.5), (4, 0.6)])
+def test_a_uniform_change_blames_no_rows(seed, spread):
+    report = report_on(two_years(seed, spread))
+    assert report.verdict.is_blocked
+    assert [found.kind for found in report.explanations] == ["unexplained", "structure"]
+    assert report.explanations[1].figures["spread_ratio_inside_groups"] == pytest.approx(spread, rel=0.1)
+
+
+def test_regions_that_draw_together_are_named_as_structure():
+    rows = two_years(1)
+    level = {"North": -0.3, "Northeast": -0.3, "Centre-West": 0, "Southeast": 0.3, "South": 0.3}
+    rows[VALUE] *= np.exp(rows["state_code"].map(REGION_BY_STATE).map(level) * np.where(rows["year"] == 2021, 1, 0.4))
+    best = report_on(rows).explanations[0]
+    assert best.kind == "structure"
+    assert best.summary.startswith("The gaps between regions closed")
+    assert best.figures["spread_ratio_inside_groups"] == pytest.approx(1, abs=0.06)
+
+
+@pytest.mark.parametrize("is_absent", [True, False])
+def test_a_state_that_went_missing_is_named(is_absent):
+    rows = two_years(1)
+    lost = (rows["year"] == 2022) & (rows["state_code"] == "MG")
+    report = report_on(rows[~lost] if is_absent else rows.assign(**{VALUE: rows[VALUE].mask(lost)}))
+    best = report.explanations[0]
+    assert (best.kind, best.column, best.value, best.rows) == ("missing_rows", "state_code", "MG", lost.sum())
+
+
+def test_scattered_blanks_are_left_unexplained():
+    rows = two_years(1)
+    rows.loc[(rows["year"] == 2022) & (rows.index % 5 == 0), VALUE] = np.nan
+    assert [found.kind for found in report_on(rows).explanations] == ["unexplained"]
+
+
+def test_a_year_that_passes_needs_no_explanation():
+    assert report_on(two_years(1)).explanations == ()
+
+
+def test_the_spread_interval_agrees_with_scipys_paired_bootstrap():
+    rows = two_years(1, spread=1.2)
+    before, now = (np.log(part[VALUE].to_numpy()) for _, part in rows.groupby("year"))
+
+    def ratio(new, old, axis):
+        return stats.median_abs_deviation(new, axis=axis) / stats.median_abs_deviation(old, axis=axis)
+
+    expected = stats.bootstrap((now, before), ratio, paired=True, n_resamples=1000, method="percentile", rng=1)
+    intervals = report_on(rows).intervals
+    assert intervals["spread_ratio"] == pytest.approx(tuple(expected.confidence_interval), abs=0.015)
+    assert intervals == report_on(rows).intervals
