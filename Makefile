@@ -9,7 +9,7 @@ SAMPLE_HOME := $(REAL_HOME)/sample
 # Status 3 is a gate doing its job.
 BLOCK_IS_FINE := || [ $$? -eq 3 ]
 
-.PHONY: demo run ui test lint bench install
+.PHONY: demo run ui test test-system lint bench install
 
 demo: $(INSTALLED)
 	@mkdir -p "$(SAMPLE_HOME)" && cp dagster_home/dagster.yaml "$(SAMPLE_HOME)"
@@ -29,6 +29,10 @@ ui: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)
+
+# Real processes: killed runs, the daemon, the UI and installed packages.
+test-system: $(INSTALLED)
+	$(BIN)/pytest tests/system $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

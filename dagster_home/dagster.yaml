@@ -2,7 +2,14 @@ telemetry:
   enabled: false
 nux:
   enabled: false
+# Keeps the terminal quiet. The UI still shows every event.
+python_logs:
+  python_log_level: WARNING
 # Runs take seconds. One at a time keeps a backfill in order, and SQLite to one writer.
 concurrency:
   runs:
     max_concurrent_runs: 1
+# A run whose machine died would hold that one place for ever. This fails it, which also sends an alert.
+run_monitoring:
+  enabled: true
+  max_runtime_seconds: 1800

@@ -11,6 +11,10 @@ class UsageError(DriftgateError):
     """The request itself makes no sense, whatever the data."""
 
 
+class BlockedError(DriftgateError):
+    """Something was asked for that a gate forbids."""
+
+
 def list_faults(error: ValidationError) -> str:
     """Name each invalid field without quoting its value, which may be a secret."""
     return "; ".join(

@@ -15,12 +15,18 @@ from drift_core.errors import DriftgateError, UsageError, list_faults
 FORMAT_VERSION = 1
 SETTINGS_VARIABLE = "DRIFTGATE_SETTINGS"
 SAMPLE_VARIABLE = "DRIFTGATE_SAMPLE"
+UI_URL_VARIABLE = "DRIFTGATE_UI_URL"
 
 _SECTIONS = ("education", "lab", "alerts")
 
 
 def settings_path() -> Path:
     return Path(os.environ.get(SETTINGS_VARIABLE) or "driftgate.toml").absolute()
+
+
+def dagster_home(is_sample: bool = False) -> Path:
+    """Where the UI keeps its history. The sample's stays apart from real runs."""
+    return Path(os.environ.get("DAGSTER_HOME") or ("dagster_home/sample" if is_sample else "dagster_home")).absolute()
 
 
 def beside_settings(path: Path) -> Path:

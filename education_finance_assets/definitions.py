@@ -1,9 +1,24 @@
-"""The code location that workspace.yaml loads."""
+"""The code location that workspace.yaml loads: the pipeline, and what runs it unattended."""
 
-from education_finance_assets.defs import build_definitions
+import dagster as dg
+
+from drift_core.orchestration.alert_sensor import build_alert_sensor
+from education_finance_assets.defs import JOB_NAME, build_definitions
+from education_finance_assets.defs.schedule import build_schedule
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 
-defs = build_definitions(
-    EducationSettings.load_served().release_years(), lambda: Study.open(EducationSettings.load_served())
-)
+
+def _open_study() -> Study:
+    return Study.open(EducationSettings.load_served())
+
+
+def _build() -> dg.Definitions:
+    settings = EducationSettings.load_served()
+    years = settings.release_years()
+    schedule = build_schedule(JOB_NAME, years, _open_study, settings.schedule)
+    automation = dg.Definitions(schedules=[schedule], sensors=[build_alert_sensor()])
+    return dg.Definitions.merge(build_definitions(years, _open_study), automation)
+
+
+defs = _build()

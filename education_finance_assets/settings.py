@@ -26,6 +26,7 @@ class EducationSettings(JobSettings):
     intended_use: str = REVIEW_TRIAGE
     decisions: SettingsPath | None = None
     excel_locale: Literal["en", "pt-BR"] = "en"
+    schedule: str = "*/10 * * * *"
     limits: Limits = Limits()
 
     @model_validator(mode="after")

@@ -1,15 +1,21 @@
 """Helpers for the tests of both locations."""
 
 import json
+import socket
 import threading
+import time
 from contextlib import contextmanager
+from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import tomli_w
+from aiosmtpd.controller import Controller
 from typer.testing import CliRunner
 
 PROJECT = Path(__file__).parent.parent
+SECRET = "hunter2-token"
 
 
 def invoke(app, *arguments):
@@ -58,3 +64,50 @@ def loopback_server(answer):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(condition, seconds=240):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "The condition never came true."
+        time.sleep(0.2)
+    return value
+
+
+@contextmanager
+def webhook():
+    """An Apprise address with a secret in it. Set `is_up` to false, and it answers with an error."""
+    hook = SimpleNamespace(received=[], is_up=True)
+
+    def answer(request):
+        if hook.is_up:
+            hook.received.append(json.loads(request.body))
+        request.reply(200 if hook.is_up else 503)
+
+    with loopback_server(answer) as base:
+        hook.url = f"{base.replace('http', 'json')}/{SECRET}"
+        yield hook
+
+
+@contextmanager
+def mailbox():
+    box = SimpleNamespace(received=[])
+
+    class Handler:
+        async def handle_DATA(self, server, session, envelope):  # noqa: N802
+            box.received.append(message_from_bytes(envelope.content, policy=policy.default))
+            return "250 OK"
+
+    server = Controller(Handler(), hostname="127.0.0.1", port=free_port(), server_hostname="localhost")
+    server.start()
+    box.url = f"mailto://127.0.0.1:{server.port}?from=driftgate@example.org&to=operator@example.org"
+    try:
+        yield box
+    finally:
+        server.stop()

@@ -4,13 +4,13 @@ import os
 import shutil
 import sys
 import sysconfig
-from importlib import resources
+from importlib import import_module, resources
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from drift_core.settings import SAMPLE_VARIABLE
+from drift_core.settings import SAMPLE_VARIABLE, UI_URL_VARIABLE, dagster_home
 from drift_core.terminal import errors_as_messages, say
 from education_finance_assets.cli import flags
 from education_finance_assets.settings import EducationSettings
@@ -18,18 +18,19 @@ from education_finance_assets.settings import EducationSettings
 
 def ui(sample: flags.Sample = False, port: Annotated[int, typer.Option(help="The port on 127.0.0.1.")] = 3000) -> None:
     """Serve the Dagster UI and daemon, with both code locations. History is kept in DAGSTER_HOME."""
-    home = Path(os.environ.get("DAGSTER_HOME") or ("dagster_home/sample" if sample else "dagster_home")).absolute()
-    os.environ["DAGSTER_HOME"] = str(home)
+    home, url = dagster_home(sample), f"http://127.0.0.1:{port}"
+    os.environ.update({"DAGSTER_HOME": str(home), UI_URL_VARIABLE: url})
     if sample:
         os.environ[SAMPLE_VARIABLE] = "1"
     with errors_as_messages():
         settings = EducationSettings.load_served()
-        settings.release_years()  # A bad release is named here, not deep in Dagster's log.
+        # A bad release or setting is named here, and not deep in Dagster's log.
+        import_module("education_finance_assets.definitions")
     deployment = Path(str(resources.files("drift_core") / "deployment"))
     home.mkdir(parents=True, exist_ok=True)
     if not (home / "dagster.yaml").exists():
         shutil.copyfile(deployment / "dagster.yaml", home / "dagster.yaml")
-    say(f"Serving {settings.source_title} at http://127.0.0.1:{port}. Ctrl-C stops it.", style="bold")
+    say(f"Serving {settings.source_title} at {url}. Ctrl-C stops it.", style="bold")
     say(f"Results: {settings.output_location}\nHistory: {home}")
     # Dagster starts its own programs by name, so they must be on the path.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])

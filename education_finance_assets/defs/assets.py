@@ -70,7 +70,7 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
         year = int(context.partition_key)
         history = study.history(year, stored)
         if study.is_founding(year):
-            yield dg.Output(None, metadata=metadata.FOUNDING)
+            yield dg.Output(None, metadata=metadata.FOUNDING | {metadata.INPUTS_ID: study.inputs_id(year)})
             yield from checks.founding_results(history[year])
             return
         registry = study.registry(year)
@@ -78,7 +78,7 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
         judged = JudgedYear(study, history, registry, report)
         publication.publish_verdict(judged)
         yield dg.Output(judged.report, metadata=metadata.of_drift_report(judged))
-        yield from checks.gate_results(judged)
+        yield from checks.gate_results(judged, declarations)
 
     @dg.asset(ins=history_in, deps=[baselines, drift_report], partitions_def=partitions, group_name=GROUP)
     def review_queue(

@@ -6,6 +6,10 @@ from typing import Any
 import dagster as dg
 
 from drift_core import markdown
+from drift_core.encoding import fingerprint
+from drift_core.orchestration.run_news import DATA, EXPLANATION, VERDICT_ID
+from education_finance_assets.method.decisions import values_sha256
+from education_finance_assets.method.declarations import Declarations
 from education_finance_assets.method.features import Features
 from education_finance_assets.method.gates import GATES, MEASURED_GATES, SCHEMA_GATE
 from education_finance_assets.outputs.judged_year import JudgedYear
@@ -31,7 +35,7 @@ def founding_results(year: Features) -> Iterator[dg.AssetCheckResult]:
         yield dg.AssetCheckResult(check_name=gate, passed=True, description=note, metadata={"note": note})
 
 
-def gate_results(judged: JudgedYear) -> Iterator[dg.AssetCheckResult]:
+def gate_results(judged: JudgedYear, declarations: Declarations) -> Iterator[dg.AssetCheckResult]:
     verdict = judged.report.verdict
     for gate in GATES:
         facts = _problems(verdict.schema_problems) if gate == SCHEMA_GATE else _measure(judged, gate)
@@ -39,7 +43,11 @@ def gate_results(judged: JudgedYear) -> Iterator[dg.AssetCheckResult]:
         if has_failed and verdict.acceptance:
             facts |= {"accepted_by": verdict.acceptance.by, "reason": verdict.acceptance.reason}
         elif has_failed:
-            facts["explanation"] = judged.report.explanations[0].summary
+            facts |= {
+                EXPLANATION: judged.report.explanations[0].summary,
+                DATA: judged.study.release.identity.title,
+                VERDICT_ID: fingerprint(values_sha256(declarations), verdict.failed_gates),
+            }
         yield dg.AssetCheckResult(
             check_name=gate,
             passed=not (has_failed and verdict.is_blocked),

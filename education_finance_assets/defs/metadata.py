@@ -18,6 +18,8 @@ from education_finance_assets.study import Study
 Metadata = dict[str, Any]
 
 FOUNDING: Metadata = {"note": "founding year: learned from, never scored, so there is no file"}
+# The schedule reads this key to tell whether a year is up to date.
+INPUTS_ID = "inputs_id"
 
 
 def of_release(study: Study) -> Metadata:
@@ -78,6 +80,7 @@ def of_drift_report(judged: JudgedYear) -> Metadata:
         "distributions": dg.MetadataValue.md(
             markdown.image(judged.distributions_png, "The year against its reference year")
         ),
+        INPUTS_ID: judged.study.inputs_id(judged.year),
         **_whereabouts(judged),
     }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from drift_core.errors import DriftgateError
+from drift_core.errors import BlockedError
 from education_finance_assets.method.baseline import is_signal
 from education_finance_assets.method.declarations import CODE, NAME, POPULATION, STATE, VALUE
 from education_finance_assets.method.features import EXCLUSION, Features
@@ -15,10 +15,6 @@ from education_finance_assets.method.verdict import Verdict
 from education_finance_assets.method.window import History
 
 _FLAGS = {"human_review_required": True, "decision_prohibited": True}
-
-
-class BlockedYearError(DriftgateError):
-    """A queue was asked for a year that its gates block."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class Queue:
 
 def build_queue(history: History, registry: Registry, verdict: Verdict) -> Queue:
     if verdict.is_blocked:
-        raise BlockedYearError(
+        raise BlockedError(
             f"{verdict.year} is blocked by {', '.join(verdict.failed_gates)}, so it has no queue. "
             "Its report.html says why, and what to do next."
         )

@@ -58,11 +58,24 @@ def withdraw_outdated(study: Study) -> None:
     folder = study.folder
     with folder.exclusive():
         for year in published_years(folder):
-            if not _is_current(study, year):
+            if not _current_report(study, year):
                 folder.remove(*(f"{year}/{name}" for name in _FILES))
         for namespace in stored_releases(folder):
             if namespace != study.store.namespace:
                 folder.remove(*folder.files_under(f"{STORE}/{namespace}"))
+
+
+def is_complete(study: Study, year: int) -> bool:
+    """Whether the folder holds all that a run of the year would leave there, for the inputs in hand."""
+    folder = study.folder
+    if study.is_founding(year):
+        return folder.read(study.store.path("features", str(year))) is not None
+    if not (report := _current_report(study, year)):
+        return False
+    names = set(folder.names(str(year)))
+    if report["status"] == "blocked":
+        return {PAGE, REGISTRY} <= names
+    return set(_FILES) - {QUARANTINED} <= names and read_published(folder, year, QUEUE) is not None
 
 
 def published_years(folder: Folder) -> list[int]:
@@ -83,6 +96,6 @@ def read_published(folder: Folder, year: int, name: str) -> dict[str, Any] | Non
     return None
 
 
-def _is_current(study: Study, year: int) -> bool:
+def _current_report(study: Study, year: int) -> dict[str, Any] | None:
     report = read_published(study.folder, year, REPORT)
-    return report is not None and report["lineage"].get("inputs_id") == study.inputs_id(year)
+    return report if report and report["lineage"].get("inputs_id") == study.inputs_id(year) else None

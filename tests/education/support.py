@@ -74,7 +74,7 @@ def definitions(settings):
     return build_definitions(EducationSettings.load(settings).release_years(), lambda: open_study(settings))
 
 
-def materialise(settings, year, assets=None, instance=None):
+def materialise(settings, year, assets=None, instance=None, tags=None):
     job = definitions(settings).resolve_job_def(JOB_NAME)
     return job.execute_in_process(
         {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
@@ -82,6 +82,7 @@ def materialise(settings, year, assets=None, instance=None):
         asset_selection=assets and [dg.AssetKey(asset) for asset in assets],
         raise_on_error=False,
         instance=instance,
+        tags=tags,
     )
 
 

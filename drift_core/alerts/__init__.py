@@ -1,0 +1,1 @@
+"""Messages to operators, and their delivery. Nothing here knows of Dagster."""

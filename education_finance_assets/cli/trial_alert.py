@@ -1,0 +1,21 @@
+"""`test-alert`: shows whether alerts would arrive."""
+
+import typer
+
+from drift_core.settings import dagster_home
+from drift_core.terminal import ExitStatus, errors_as_messages, say
+
+
+def send_test_alert() -> None:
+    """Send a test alert to the local log and to every alert address."""
+    from drift_core.alerts.receivers import Alert, AlertSettings  # Late: only this command needs Apprise.
+
+    with errors_as_messages():
+        settings = AlertSettings.load()
+    alert = Alert("TEST: Driftgate alerts reach you", f"Nothing is wrong. Real alerts will link to {settings.ui_url}.")
+    outcomes = {receiver.name: receiver.send(alert) for receiver in settings.receivers(dagster_home())}
+    for name, is_delivered in outcomes.items():
+        say(f"{'Delivered to' if is_delivered else 'NOT delivered to'} {name}", style=None if is_delivered else "red")
+    if not all(outcomes.values()):
+        say("To see why, run: apprise -vv --body test ADDRESS. Its output may show the address's secrets.")
+        raise typer.Exit(ExitStatus.ERROR)
