@@ -1,17 +1,24 @@
 """What the commands share: plain-text output, flags and exit statuses."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from pathlib import Path
+from typing import Annotated
 
 import typer
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as RichTable
 
 from drift_core.errors import DriftgateError, UsageError
+from drift_core.tables import DecimalMark, Table
+
+DecimalFlag = Annotated[
+    DecimalMark | None, typer.Option(help="The decimal mark, for a column that holds only values such as 8.795.")
+]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -40,7 +47,7 @@ def say(text: str = "", *, style: str | None = None, stderr: bool = False) -> No
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in headings:
         table.add_column(_printable(heading), overflow="fold")
     for row in rows:
@@ -49,6 +56,15 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     if not screen.is_terminal:
         screen.width = 10_000  # A pipe has no edge to wrap at.
     screen.print(table)
+
+
+def say_what_was_read(table: Table, columns_left_out: Sequence[str] = ()) -> None:
+    parts = [f"read {len(table.rows) + sum(table.left_out.values()):,} rows, kept {len(table.rows):,}"]
+    if table.left_out:
+        parts.append("left out " + ", ".join(f"{count:,} ({reason})" for reason, count in table.left_out.items()))
+    if columns_left_out:
+        parts.append(f"left out the columns {', '.join(columns_left_out)}")
+    say(f"{table.source}: {'; '.join([*parts, *table.notes])}.")
 
 
 def given_flags(**flags: object) -> dict[str, object]:
@@ -72,4 +88,5 @@ def errors_as_messages() -> Iterator[None]:
 
 
 def _printable(text: str) -> str:
-    return _CONTROL_CHARACTERS.sub(" ", text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return _CONTROL_CHARACTERS.sub(" ", text).encode(encoding, "replace").decode(encoding)

@@ -34,6 +34,10 @@ def flattened(path: str) -> str:
     return path.replace("/", "_")
 
 
+def manifest_hash(folder: Path) -> str:
+    return sha256(_read(folder / MANIFEST_NAME))
+
+
 def read_verified(folder: Path, manifest_sha256: str) -> tuple[Manifest, bytes]:
     """The manifest and the table's bytes. The bytes that were checked are the ones handed on."""
     content = _read(folder / MANIFEST_NAME)

@@ -1,0 +1,50 @@
+"""Numbers as people write them. Text is read both ways, with a decimal point and with a decimal comma."""
+
+from contextlib import suppress
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+
+class DecimalMark(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+NO_VALUE = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#n/d", "n/a", "n/d", "na", "nan", "nd", "none", "null")
+
+_SPACE = "[\\s\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}]"
+_TIDYING = (
+    ("\N{MINUS SIGN}", "-"),
+    (rf"(?i)^R?\${_SPACE}*-$", "0"),  # How the accounting format shows zero.
+    (r"(?i)^'|R?\$|[€£]|%$", ""),
+    (rf"^{_SPACE}+|{_SPACE}+$", ""),
+    (r"^\((.*)\)$", r"-\1"),
+    (rf"^([+-]){_SPACE}+", r"\1"),
+    (_SPACE, " "),
+)
+
+
+def readings(text: pd.Series) -> dict[DecimalMark, pd.Series]:
+    """Each cell's value under each mark; NaN where it is not a number that way."""
+    with suppress(pa.ArrowInvalid):  # Most columns are plain, and need only the test for points between thousands.
+        plain = _to_float(text)
+        might_be_grouped = text.str.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+        with_comma = plain.mask(text.str.contains(".", regex=False))
+        return {DecimalMark.POINT: plain, DecimalMark.COMMA: with_comma.mask(might_be_grouped, (plain * 1000).round())}
+    for pattern, replacement in _TIDYING:
+        text = text.str.replace(pattern, replacement, regex=True)
+    return {DecimalMark.POINT: _read(text, ".", ","), DecimalMark.COMMA: _read(text, ",", ".")}
+
+
+def _read(text: pd.Series, decimal: str, thousands: str) -> pd.Series:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([ {thousands}]\d{{3}})+)"
+    valid = text.where(text.str.fullmatch(rf"[+-]?({whole}(\{decimal}\d*)?|\{decimal}\d+)([eE][+-]?\d+)?"))
+    return _to_float(valid.str.replace(f"[ {thousands}]", "", regex=True).str.replace(decimal, "."))
+
+
+def _to_float(text: pd.Series) -> pd.Series:
+    values = pd.Series(pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False), index=text.index)
+    return values.where(np.isfinite(values))

@@ -1,0 +1,122 @@
+"""A table that remembers where each cell came from, so that an error can name the file, row and column."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from drift_core.errors import DriftgateError
+from drift_core.tables.numbers import NO_VALUE, DecimalMark, readings
+
+_PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+_DATE_FORMATS = ("ISO8601", "%d/%m/%Y", "%d/%m/%Y %H:%M", "%d/%m/%Y %H:%M:%S", "%d/%m/%y", "%d.%m.%Y")
+
+
+class AmbiguousNumberError(DriftgateError):
+    """A column's numbers have two readings, and nothing in it says which is meant."""
+
+
+def column_key(title: object) -> str:
+    """A column's name, whatever its letter case and spacing."""
+    return re.sub(r"[\s_-]+", "_", _cell_text(title).strip(_PADDING).casefold())
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """Trimmed text, with blanks missing. A whole number has no decimals."""
+    if cells.dtype != "str":
+        cells = cells.astype("str") if cells.dtype.kind in "iu" else cells.astype(object).map(_cell_text, "ignore")
+    text = cells.astype("str").str.strip(_PADDING)
+    return text.where(text != "")
+
+
+def _cell_text(cell: object) -> str:
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    # Columns are named by their keys. The index is the row number that a spreadsheet would show.
+    rows: pd.DataFrame
+    titles: Mapping[str, str]
+    # How many rows were left out, by reason.
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    # Rows with fewer fields than the header, whose cells may lie under the wrong titles.
+    short_rows: Sequence[int] = ()
+    # Settles only what the column itself leaves open.
+    decimal: DecimalMark | None = None
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.rows
+
+    def keep(self, is_kept: pd.Series, reason_for_the_rest: str) -> Self:
+        if is_kept.all():
+            return self
+        count = self.left_out.get(reason_for_the_rest, 0) + int((~is_kept).sum())
+        return replace(self, rows=self.rows[is_kept], left_out={**self.left_out, reason_for_the_rest: count})
+
+    def require_whole_rows(self) -> None:
+        if len(short := self.rows.index.intersection(pd.Index(self.short_rows))):
+            raise DriftgateError(
+                f"{self.source}, row {short[0]}: it has fewer fields than the header, so the file may be cut off or "
+                f"its cells shifted ({len(short):,} such rows). Mend the row, or save the file again."
+            )
+
+    def refuse(self, is_bad: pd.Series, column: str, cause: str, kind: type[DriftgateError] = DriftgateError) -> None:
+        """Raise for the first bad cell, if there is one."""
+        if is_bad.any():
+            row = is_bad.idxmax()
+            cell = as_text(self.rows[column][is_bad]).iloc[0]
+            shown = "an empty cell" if pd.isna(cell) else repr(cell[:80])
+            others = f" Cells like it in this column: {is_bad.sum():,}." if is_bad.sum() > 1 else ""
+            raise kind(f"{self.source}, row {row}, column {self.titles[column]}: {shown} {cause}.{others}")
+
+    def text(self, column: str) -> pd.Series:
+        return as_text(self.rows[column]).str.normalize("NFC")
+
+    def numbers(self, column: str, *, are_whole: bool = False) -> pd.Series:
+        """Floats, with NaN for a blank. Anything else is refused."""
+        cells = self.rows[column]
+        if cells.dtype.kind in "iuf":
+            values = cells.astype("float64")
+        elif cells.dtype == "str":
+            values = self._parse(column, as_text(cells), are_whole)
+        else:  # A spreadsheet's column can mix true numbers with text.
+            is_number = cells.astype(object).map(_is_number).astype(bool)
+            values = self._parse(column, as_text(cells.mask(is_number)), are_whole)
+            values = values.mask(is_number, cells.astype(object).where(is_number).astype("float64"))
+        self.refuse(values.abs() == np.inf, column, "is not a finite number")
+        if are_whole:
+            self.refuse((values % 1 > 0) | (values < 0) | (values > 2**53), column, "is not a whole number")
+        return values
+
+    def dates(self, column: str) -> pd.Series:
+        text = as_text(self.rows[column])
+        dates = pd.Series(pd.NaT, index=text.index, dtype="datetime64[us, UTC]")
+        for form in _DATE_FORMATS:
+            dates = dates.fillna(pd.to_datetime(text[dates.isna()], format=form, errors="coerce", utc=True))
+        self.refuse(text.notna() & dates.isna(), column, "is not a date such as 2024-03-31 or 31/03/2024")
+        return dates
+
+    def _parse(self, column: str, text: pd.Series, are_whole: bool) -> pd.Series:
+        text = text.mask(text.str.lower().isin(NO_VALUE))
+        by_mark = readings(text)
+        if are_whole:
+            by_mark = {mark: values.where(values % 1 == 0) for mark, values in by_mark.items()}
+        point, comma = by_mark[DecimalMark.POINT], by_mark[DecimalMark.COMMA]
+        is_bad = text.notna() & point.isna() & comma.isna()
+        self.refuse(is_bad, column, "is not a whole number" if are_whole else "is not a number")
+        proven = [mark for mark, values in by_mark.items() if values.count() == text.count()]
+        mark = proven[0] if len(proven) == 1 else self.decimal
+        if mark is None:
+            cause = "has two readings, as its mark may separate decimals or thousands. Give --decimal point or comma"
+            self.refuse((point - comma).abs() > 0, column, cause, AmbiguousNumberError)
+        return comma.fillna(point) if mark == DecimalMark.COMMA else point.fillna(comma)
+
+
+def _is_number(cell: Any) -> bool:
+    return pd.api.types.is_number(cell) and not isinstance(cell, bool)

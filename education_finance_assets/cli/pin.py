@@ -1,0 +1,111 @@
+"""`pin`: makes a verified release from users' files or from SIOPE."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import tomli_w
+from rich.progress import Progress
+from typer import Argument, Option
+
+from drift_core.errors import UsageError
+from drift_core.tables import Table, read_tables
+from drift_core.terminal import DecimalFlag, console, errors_as_messages, say, say_what_was_read, show_table
+from education_finance_assets.method.declarations import POPULATION, VALUE, YEAR
+from education_finance_assets.pinning import siope
+from education_finance_assets.pinning.columns import HEADER_NAMES
+from education_finance_assets.pinning.pin import Draft, draft_release, require_unused, write_draft
+from education_finance_assets.releases.manifest import MANIFEST_NAME, manifest_hash
+from education_finance_assets.releases.release import Release
+from education_finance_assets.settings import EducationSettings
+
+
+def pin(
+    into: Annotated[Path, Option(metavar="DIR", help="The new release's folder.")],
+    inputs: Annotated[
+        list[Path] | None,
+        Argument(metavar="FILE...", help="CSV, Excel, Parquet, saved OData replies, and one release's folder."),
+    ] = None,
+    from_siope: Annotated[
+        bool, Option("--siope", help="Fetch the years that follow, as in --siope 2024 2025.")
+    ] = False,
+    dataset_version: Annotated[int | None, Option(metavar="N", help="Extend this Kaggle version.")] = None,
+    manifest_sha256: Annotated[str | None, Option(metavar="HASH", help="Check the extended release's hash.")] = None,
+    replace_year: Annotated[
+        list[int] | None, Option(metavar="Y", help="Take this year of the extended release from the new inputs.")
+    ] = None,
+    founding_through_year: Annotated[
+        int | None, Option(metavar="Y", help="The last year that is trusted unjudged; the first by default.")
+    ] = None,
+    decimal: DecimalFlag = None,
+    siope_url: Annotated[str, Option(metavar="URL", help="The service, if not FNDE's.", show_default=False)] = (
+        siope.SERVICE_URL
+    ),
+) -> None:
+    """Turn your files, or years fetched from SIOPE, into a verified release."""
+    years = [path for path in inputs or [] if from_siope and len(str(path)) == 4 and str(path).isdecimal()]
+    paths = [path.parent if path.name == MANIFEST_NAME else path for path in inputs or [] if path not in years]
+    files, into = [path for path in paths if not path.is_dir()], into.expanduser().resolve()
+    with errors_as_messages():
+        if not (years if from_siope else files):
+            raise UsageError("Give the files to pin, or --siope followed by years such as 2024 2025.")
+        require_unused(into)
+        base = _extended([path for path in paths if path.is_dir()], dataset_version, manifest_sha256)
+        if (founding_through_year and base) or ((replace_year or manifest_sha256) and not base):
+            raise UsageError(
+                "--replace-year and --manifest-sha256 need a release to extend. "
+                "--founding-through-year takes none, because founding years are inherited."
+            )
+        tables = [table for file in files for table in read_tables(file, HEADER_NAMES, decimal)]
+        tables += _fetch([int(str(year)) for year in years], siope_url)
+        draft = draft_release(tables, base, replace_year or [], founding_through_year)
+        digest = write_draft(draft, into)
+    _show(draft, base)
+    _say_how_to_use(into, digest)
+
+
+def _extended(folders: Sequence[Path], version: int | None, digest: str | None) -> Release | None:
+    if len(folders) + bool(version) > 1:
+        raise UsageError("Give at most one release to extend.")
+    if folders:
+        source: dict[str, object] = {"release_dir": folders[0].absolute()}
+        return EducationSettings.checked(
+            source | {"manifest_sha256": digest or manifest_hash(folders[0])}
+        ).open_release()
+    source = {"dataset_version": version, "manifest_sha256": digest}
+    return EducationSettings.checked(source).open_release() if version else None
+
+
+def _fetch(years: Sequence[int], service: str) -> list[Table]:
+    calls = siope.calls_for(years)
+    with Progress(console=console(stderr=True), disable=not calls) as progress:
+        return [siope.fetch(call, service) for call in progress.track(calls, description="Fetching from SIOPE")]
+
+
+def _show(draft: Draft, base: Release | None) -> None:
+    if base:
+        say(f"Extended {base.identity.title}, whose manifest is {base.identity.manifest_sha256}.")
+    for table in draft.tables:
+        say_what_was_read(table, draft.columns_left_out(table))
+    say()
+    show_table(
+        ["Year", "Municipalities", "With a value", "With a population", "Median R$", ""],
+        [
+            [
+                year,
+                *(f"{count:,}" for count in (len(rows), rows[VALUE].count(), rows[POPULATION].count())),
+                f"{rows[VALUE].median():,.2f}",
+                "founding" if rows[YEAR].iloc[0] <= draft.founding_through_year else "",
+            ]
+            for year, rows in draft.rows.groupby(YEAR)
+        ],
+    )
+
+
+def _say_how_to_use(folder: Path, digest: str) -> None:
+    command = ["education-finance", "run-release", "--release-dir", str(folder), "--manifest-sha256", digest]
+    say(f"\nPinned {folder}. No privacy audit was done.\nManifest SHA-256: {digest}")
+    say(f"\nRun it:\n  {shlex.join(command)}")
+    say("\nFor the UI and the schedule, put this in driftgate.toml, then reload the code location:\n")
+    say(tomli_w.dumps({"education": {"release_dir": str(folder), "manifest_sha256": digest}}))

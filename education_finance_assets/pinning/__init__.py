@@ -1,0 +1,1 @@
+"""Turns users' files and SIOPE's replies into a release."""

@@ -1,0 +1,57 @@
+"""Columns that the method does not know. They are carried along, because an explanation may lie in one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from drift_core.errors import DriftgateError
+from drift_core.tables import AmbiguousNumberError, Table, column_key
+from education_finance_assets.pinning.statements import Statements
+
+_Reader = Callable[[Table, str], pd.Series]
+
+
+def carry_further_columns(inputs: Sequence[Statements], pinned: pd.DataFrame) -> list[Statements]:
+    """A column gets one type in all inputs: the one it has in the extended release, or else the first that fits."""
+    pinned_names = {column_key(name): name for name in pinned.columns}
+    carried: list[dict[str, pd.Series]] = [{} for _ in inputs]
+    for column in sorted({name for each in inputs for name in each.further_columns}):
+        holders = [position for position, each in enumerate(inputs) if column in each.further_columns]
+        name = pinned_names.get(column, column)
+        read = (
+            _reader_like(pinned[name])
+            if name in pinned
+            else _fitting_reader([inputs[at].table for at in holders], column)
+        )
+        for position in holders:
+            carried[position][name] = read(inputs[position].table, column)
+    return [replace(each, rows=each.rows.assign(**more)) for each, more in zip(inputs, carried, strict=True)]
+
+
+def _reader_like(cells: pd.Series) -> _Reader:
+    by_kind: dict[str, _Reader] = {"f": Table.numbers, "b": _truths}
+    return by_kind.get(cells.dtype.kind, Table.text)
+
+
+def _fitting_reader(tables: Sequence[Table], column: str) -> _Reader:
+    # A number would lose a code's leading zeros, or the end of a long one.
+    if any(table.text(column).str.fullmatch(r"0\d+|\d{16,}").any() for table in tables):
+        return Table.text
+    for read in (Table.numbers, _truths):
+        try:
+            for table in tables:
+                read(table, column)
+        except AmbiguousNumberError:
+            raise
+        except DriftgateError:
+            continue
+        return read
+    return Table.text
+
+
+def _truths(table: Table, column: str) -> pd.Series:
+    text = table.text(column).str.lower()
+    truths = text.map({"true": True, "verdadeiro": True, "false": False, "falso": False}).astype("boolean")
+    table.refuse(text.notna() & truths.isna(), column, "is not true or false")
+    return truths

@@ -1,0 +1,95 @@
+"""From tables, and perhaps a release to extend, to a new release folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from drift_core.errors import DriftgateError, UsageError
+from drift_core.tables import Table
+from education_finance_assets.method.cells import comparable
+from education_finance_assets.method.declarations import CODE, SCHEMA, YEAR, declare
+from education_finance_assets.pinning.columns import KNOWN
+from education_finance_assets.pinning.further_columns import carry_further_columns
+from education_finance_assets.pinning.merge import merge
+from education_finance_assets.pinning.statements import read_statements
+from education_finance_assets.releases.release import SAMPLE_SOURCE_ID, Release
+from education_finance_assets.releases.writer import write_release
+
+SOURCE_ID = "pinned release"
+
+
+@dataclass(frozen=True)
+class Draft:
+    rows: pd.DataFrame
+    founding_through_year: int
+    source_id: str
+    # What became of each input.
+    tables: Sequence[Table]
+
+    def columns_left_out(self, table: Table) -> list[str]:
+        carried = {name.lower() for name in self.rows.columns}
+        return [title for key, title in table.titles.items() if key not in KNOWN and key not in carried]
+
+
+def draft_release(
+    tables: Sequence[Table], base: Release | None, replaced_years: Sequence[int], founding_through_year: int | None
+) -> Draft:
+    pinned = _pinned_rows(base, replaced_years)
+    inputs = carry_further_columns([read_statements(table) for table in tables if len(table.rows)], pinned)
+    if not any(len(each.rows) for each in inputs):
+        reasons = sorted({reason for each in inputs for reason in each.table.left_out})
+        raise DriftgateError(
+            f"The inputs hold no municipal row of a full year. Left out: {', '.join(reasons) or 'none'}."
+        )
+    merged = merge(inputs, pinned, replaced_years)
+    years = sorted(set(merged.rows[YEAR].tolist()))
+    if lost := [year for year in replaced_years if year not in years]:
+        raise UsageError(f"No input has rows for {lost[0]}, so nothing can replace that year.")
+    founding = base.identity.founding_through_year if base else founding_through_year or years[0]
+    if not base and founding not in years:
+        raise UsageError(f"--founding-through-year must be one of the years read: {', '.join(map(str, years))}.")
+    source_id = SAMPLE_SOURCE_ID if base and base.identity.is_sample else SOURCE_ID
+    return Draft(merged.rows, founding, source_id, [*merged.tables, *(each for each in tables if not len(each.rows))])
+
+
+def require_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} already exists, and a release is never overwritten. Give --into a new folder.")
+
+
+def write_draft(draft: Draft, folder: Path) -> str:
+    """All or nothing: the release is built beside its folder, then renamed. Returns the manifest's hash."""
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder.parent, prefix=".pinning-") as scratch:
+            (staged := Path(scratch) / "release").mkdir()
+            digest = write_release(staged, draft.rows, draft.source_id, draft.founding_through_year)
+            staged.rename(folder)  # This fails if somebody has filled the folder meanwhile.
+    except OSError as error:
+        raise DriftgateError(f"Can't write {folder}: {error.strerror}. Give --into another folder.") from None
+    return digest
+
+
+def _pinned_rows(base: Release | None, replaced_years: Sequence[int]) -> pd.DataFrame:
+    years = (
+        [base.rows(year).pipe(_sound, year) for year in base.identity.years if year not in replaced_years]
+        if base
+        else []
+    )
+    rows = pd.concat(years or [declare(0, pd.DataFrame(columns=list(SCHEMA))).rows], ignore_index=True)
+    return rows.assign(**{name: comparable(rows[name]) for name in rows.columns if name not in SCHEMA})
+
+
+def _sound(raw: pd.DataFrame, year: int) -> pd.DataFrame:
+    declared = declare(year, raw)
+    if declared.problems:
+        raise DriftgateError(
+            f"{year} breaks the schema in the release to extend. {declared.problems[0]} "
+            f"Give mended rows for the whole year, with --replace-year {year}."
+        )
+    if declared.rows[CODE].str[:6].duplicated().any():
+        raise DriftgateError(f"In {year}, two codes of the release to extend share their first six digits. Mend them.")
+    return declared.rows
