@@ -10,7 +10,7 @@ import psutil
 
 from drift_core import markdown
 
-BENCHMARKS = ("monitors", "education", "recall", "lab")
+BENCHMARKS = ("monitors", "education", "recall", "lab", "harm")
 
 
 def main() -> None:

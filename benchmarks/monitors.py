@@ -10,9 +10,10 @@ from scipy import stats
 from benchmarks.california import world_at_seed_0
 from benchmarks.measure import Row, best_seconds
 from california_drift_lab.method.housing import INPUTS
-from california_drift_lab.method.monitors import KS_ALPHA, PSI_LINE
+from california_drift_lab.method.monitors import KS_ALPHA
 from california_drift_lab.method.scenarios import SCENARIOS
 from drift_core.batch_drift import judge_batches
+from drift_core.statistics import PSI_LINE
 
 
 def workloads(data: Path) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:

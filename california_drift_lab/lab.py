@@ -4,24 +4,33 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from california_drift_lab import sources
+from california_drift_lab.method.calibration import Calibration
 from california_drift_lab.method.grid import BatchResult
 from california_drift_lab.method.harm import UsualErrors
 from california_drift_lab.method.housing import Housing, Split, content_hash
 from california_drift_lab.method.models import Importance, Predictions
 from california_drift_lab.method.scenarios import Draws
 from california_drift_lab.method.scoreboard import Scoreboard
+from california_drift_lab.method.stress import StressResults
 from california_drift_lab.settings import LabSettings
 from drift_core.encoding import fingerprint
 from drift_core.folder import Folder
 from drift_core.lineage import code_version, source_fingerprint
 from drift_core.store import ArtifactStore
 
-_SEEDLESS_KINDS = {"housing": Housing, "split": Split, "price_models": Predictions, "importance": Importance}
+_SEEDLESS_KINDS = {
+    "housing": Housing,
+    "split": Split,
+    "price_models": Predictions,
+    "importance": Importance,
+    "calibration": Calibration,
+}
 _KINDS = _SEEDLESS_KINDS | {
     "batch_draws": Draws,
     "usual_error": UsualErrors,
     "batch_results": BatchResult,
     "scoreboard": Scoreboard,
+    "stress_results": StressResults,
 }
 
 

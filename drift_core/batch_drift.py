@@ -33,11 +33,21 @@ def judge_batches(reference: Floats, pool: Floats, batches: Batches, ks_alpha: f
     return BatchDrift(psi, ks, ks >= _smallest_significant(ks, reference, pool, batches, ks_alpha))
 
 
+def psi_of_batches(reference: Floats, pool: Floats, batches: Batches) -> Floats:
+    columns = [_psi(DecileBins.fit(old), *_ranked(new, batches)) for old, new in zip(reference.T, pool.T, strict=True)]
+    return np.stack(columns, axis=-1)
+
+
 def _judge_column(reference: Floats, pool: Floats, batches: Batches) -> tuple[Floats, Floats]:
+    values, ranks = _ranked(pool, batches)
+    return _psi(DecileBins.fit(reference), values, ranks), _ks(reference, values, ranks)
+
+
+def _ranked(pool: Floats, batches: Batches) -> tuple[Floats, NDArray[np.int32]]:
     values, rank_of_row = np.unique(pool, return_inverse=True)
     ranks = rank_of_row.astype(np.int32).take(batches)
     ranks.sort(axis=1)
-    return _psi(DecileBins.fit(reference), values, ranks), _ks(reference, values, ranks)
+    return values, ranks
 
 
 def _psi(bins: DecileBins, values: Floats, ranks: NDArray[np.int32]) -> Floats:

@@ -1,7 +1,7 @@
 """An output folder, local or in an object store, in which no reader ever sees half a file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -16,8 +16,7 @@ STORE = "store"
 class Folder:
     def __init__(self, location: str | Path) -> None:
         self._is_local = "://" not in str(location)
-        # A cached listing would hide what other workers write.
-        self.root = Path(location) if self._is_local else UPath(str(location), use_listings_cache=False)
+        self.root = Path(location) if self._is_local else _remote(str(location))
         self._lock = FileLock(str(self.root / STORE / ".lock")) if self._is_local else nullcontext()
 
     @contextmanager
@@ -48,6 +47,13 @@ class Folder:
             else:
                 (self.root / name).write_bytes(content)  # A single PUT is atomic.
 
+    def replace_together(self, files: Mapping[str, bytes]) -> None:
+        """A reader may find some of the files absent, but never an old one beside a new one."""
+        with self.exclusive():
+            self.remove(*list(files)[1:])
+            for name, content in files.items():
+                self.write(name, content)
+
     def remove(self, *names: str) -> None:
         """Remove files in this order, and the folders that this leaves empty."""
         with self.exclusive():
@@ -75,8 +81,22 @@ class Folder:
     def _explained(self, action: str) -> Iterator[None]:
         try:
             yield
-        except OSError as error:
+        except Exception as error:
+            # An object store's client raises classes of its own.
+            if isinstance(error, DriftgateError) or (self._is_local and not isinstance(error, OSError)):
+                raise
             raise DriftgateError(
-                f"Can't {action} the output folder {self.root}: {error.strerror or error}. "
+                f"Can't {action} the output folder {self.root}: {getattr(error, 'strerror', None) or error}. "
                 "Check its free space and permissions, or choose another with --output, then run again."
             ) from error
+
+
+def _remote(url: str) -> UPath:
+    try:
+        root = UPath(url, use_listings_cache=False)  # A cached listing would hide what other workers write.
+        root.fs  # noqa: B018 (loads the store's client)
+    except (ImportError, ValueError) as error:
+        raise DriftgateError(
+            f"Can't open {url}: {error}. Give a folder, or an s3:// URL with the `shared` extra."
+        ) from None
+    return root

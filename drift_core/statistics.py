@@ -1,4 +1,4 @@
-"""Robust scores and the population stability index (PSI). Thresholds belong to the callers."""
+"""Robust scores and the population stability index (PSI)."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,6 +12,8 @@ Floats = NDArray[np.float64]
 MIN_VALUES = 50
 # The MAD of a standard normal: it puts robust scores on the scale of standard deviations.
 NORMAL_MAD = 0.6745
+# The customary line above which a PSI is called drift.
+PSI_LINE = 0.25
 # Keeps the logarithm finite where a bin is empty.
 SHARE_FLOOR = 1e-4
 
@@ -53,6 +55,12 @@ def psi_of_shares(expected: Floats, actual: Floats) -> Floats:
     return np.asarray(((actual - expected) * np.log(actual / expected)).sum(axis=-1))
 
 
+def quantile_edges(values: Floats, levels: Floats) -> Floats:
+    """Where edges coincide the tied value gets a bin of its own, or a move away from it would not show."""
+    edges, repeats = np.unique(np.quantile(values, levels), return_counts=True)
+    return np.union1d(edges, np.nextafter(edges[repeats > 1], np.inf))
+
+
 @dataclass(frozen=True)
 class DecileBins:
     """A reference's deciles. The outer bins are open, and a value on an edge goes to the bin above."""
@@ -63,19 +71,17 @@ class DecileBins:
     @classmethod
     def fit(cls, reference: ArrayLike) -> Self:
         values = finite(reference)
-        edges, repeats = np.unique(np.quantile(values, _INNER_DECILES), return_counts=True)
-        # Where edges coincide the tied value gets a bin of its own, or a move away from it would not show.
-        edges = np.union1d(edges, np.nextafter(edges[repeats > 1], np.inf))
-        return cls(edges, _bin_shares(edges, values))
+        edges = quantile_edges(values, _INNER_DECILES)
+        return cls(edges, bin_shares(edges, values))
 
     def shares_of(self, values: ArrayLike) -> Floats:
-        return _bin_shares(self.edges, finite(values))
+        return bin_shares(self.edges, finite(values))
 
     def psi(self, values: ArrayLike) -> float:
         return float(psi_of_shares(self.shares, self.shares_of(values)))
 
 
-def _bin_shares(edges: Floats, values: Floats) -> Floats:
+def bin_shares(edges: Floats, values: Floats) -> Floats:
     return np.bincount(np.searchsorted(edges, values, side="right"), minlength=edges.size + 1) / values.size
 
 

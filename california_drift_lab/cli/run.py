@@ -1,7 +1,11 @@
-"""`run`: runs the Dagster job over the whole grid, and prints the scoreboard."""
+"""`run` and `stress`: each runs a Dagster job of the lab, and prints its counts.
 
+Dagster and scikit-learn are imported late, so that help needs none of their start-up time.
+"""
+
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
@@ -9,40 +13,64 @@ from california_drift_lab.settings import LabSettings
 from drift_core.errors import DriftgateError
 from drift_core.terminal import errors_as_messages, given_flags, say, show_table
 
-
-def run(
-    data: Annotated[Path | None, Option(metavar="FILE", help="StatLib's cal_housing.data; else a download.")] = None,
-    sample: Annotated[bool, Option("--sample", help="Use generated districts.")] = False,
-    seed: Annotated[int | None, Option(metavar="N", help="The seed of the batch draws; 0 by default.")] = None,
-    output: Annotated[str | None, Option(metavar="DIR", help="The output folder; output/lab by default.")] = None,
-) -> None:
-    """Send 5 kinds x 100 batches to a house-price model, and score each monitor against the true harm."""
-    # Imported late, so that help and the other subcommands need none of Dagster's start-up time.
-    from california_drift_lab.defs import JOB_NAME, WHOLE_GRID, build_definitions
+if TYPE_CHECKING:
     from california_drift_lab.lab import Lab
-    from california_drift_lab.method.scoreboard import Scoreboard
+    from california_drift_lab.method.scoreboard import ScenarioScore, Scoreboard
+    from california_drift_lab.method.stress import StressResults
+
+_Data = Annotated[Path | None, Option(metavar="FILE", help="StatLib's cal_housing.data; else a download.")]
+_Sample = Annotated[bool, Option("--sample", help="Use generated districts.")]
+_Seed = Annotated[int | None, Option(metavar="N", help="The seed of the batch draws; 0 by default.")]
+_Output = Annotated[str | None, Option(metavar="DIR", help="The output folder; output/lab by default.")]
+
+
+def run(data: _Data = None, sample: _Sample = False, seed: _Seed = None, output: _Output = None) -> None:
+    """Send 5 kinds x 100 batches to a house-price model, and score each monitor against the true harm."""
+    from california_drift_lab.defs import JOB_NAME, WHOLE_GRID
     from california_drift_lab.outputs.report import PAGE
+
+    with errors_as_messages():
+        lab = _run_job(JOB_NAME, given_flags(data=data, sample=sample, seed=seed, output=output), WHOLE_GRID)
+        _show(cast("Scoreboard", lab.store.load("scoreboard", None)).scenarios)
+    say(f"\nReport: {lab.store.folder.root / PAGE}")
+
+
+def stress(data: _Data = None, sample: _Sample = False, seed: _Seed = None, output: _Output = None) -> None:
+    """Try the monitors on falling prices, a regional rise, broken feeds, a creeping rise and harms of each size."""
+    from california_drift_lab.defs import STRESS_JOB_NAME
+    from california_drift_lab.outputs.stress import STRESS_PAGE
+
+    with errors_as_messages():
+        lab = _run_job(STRESS_JOB_NAME, given_flags(data=data, sample=sample, seed=seed, output=output), {})
+        _show(cast("StressResults", lab.store.load("stress_results", None)).scenarios)
+    say(f"\nDelays and power: {lab.store.folder.root / STRESS_PAGE}")
+
+
+def _run_job(name: str, chosen: Mapping[str, object], tags: Mapping[str, str]) -> "Lab":
+    from california_drift_lab.defs import build_definitions
+    from california_drift_lab.lab import Lab
     from drift_core.orchestration.runner import open_instance, run_job
 
-    chosen = given_flags(data=data, sample=sample, seed=seed, output=output)
-    with errors_as_messages():
-        lab = Lab(LabSettings.load(chosen))
-        lab.housing.require_pinned()
-        say(f"Read {lab.title}: {len(lab.housing.rows):,} rows.")
-        say("Training the models and judging every batch...", style="dim")
-        with open_instance() as instance:
-            if not run_job(build_definitions(lambda: lab).resolve_job_def(JOB_NAME), instance, tags=WHOLE_GRID):
-                raise DriftgateError("A check stopped the lab. Is another run using the same output folder?")
-        LabSettings.remember(chosen)
-        board = cast(Scoreboard, lab.store.load("scoreboard", None))
-    scores = board.scenarios
+    lab = Lab(LabSettings.load(chosen))
+    lab.housing.require_pinned()
+    say(f"Read {lab.title}: {len(lab.housing.rows):,} rows.")
+    say("Training the models and judging every batch...", style="dim")
+    with open_instance() as instance:
+        if not run_job(build_definitions(lambda: lab).resolve_job_def(name), instance, tags=tags):
+            raise DriftgateError("A check stopped the lab. Is another run using the same output folder?")
+    LabSettings.remember(chosen)
+    return lab
+
+
+def _show(by_scenario: Mapping[str, "ScenarioScore"]) -> None:
+    scores = list(by_scenario.values())
     say()
     show_table(
-        ["Of 100 batches", *scores],
+        ["Of 100 batches", *by_scenario],
         [
-            ["mean error", *(f"${score.mean_error:,.0f}" for score in scores.values())],
-            ["model hurt", *(score.hurt for score in scores.values())],
-            *([f"{name} rang", *(score.rang[name] for score in scores.values())] for name in board.monitors),
+            ["mean error", *(f"${score.mean_error:,.0f}" for score in scores)],
+            ["model hurt", *(score.hurt for score in scores)],
+            *([f"{name} rang", *(score.rang[name] for score in scores)] for name in scores[0].rang),
+            ["harm_check's labels", *(f"{score.harm_check.mean_labels:.0f}" for score in scores)],
         ],
     )
-    say(f"\nReport: {lab.store.folder.root / PAGE}")

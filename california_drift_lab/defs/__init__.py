@@ -11,13 +11,16 @@ from california_drift_lab.method.grid import GRID
 from drift_core.orchestration.io_manager import store_of
 
 JOB_NAME = "whole_lab"
+STRESS_JOB_NAME = "stress_tests"
 WHOLE_GRID = {
     "dagster/asset_partition_range_start": next(iter(GRID)),
     "dagster/asset_partition_range_end": next(reversed(GRID)),
 }
 
 
-def build_definitions(open_lab: Callable[[], Lab]) -> dg.Definitions:
+def build_definitions(
+    open_lab: Callable[[], Lab], executor: dg.ExecutorDefinition = dg.in_process_executor
+) -> dg.Definitions:
     """The one pipeline, for the UI, the command line and tests."""
 
     @dg.resource(description="The data's source, the seed and the output folder.")
@@ -28,7 +31,18 @@ def build_definitions(open_lab: Callable[[], Lab]) -> dg.Definitions:
 
     return dg.Definitions(
         assets=dg.load_assets_from_modules([assets], group_name="california_drift_lab"),
-        jobs=[dg.define_asset_job(JOB_NAME, description="From the data to the report. Select all partitions.")],
+        jobs=[
+            dg.define_asset_job(
+                JOB_NAME,
+                dg.AssetSelection.assets(assets.lab_report).upstream(),
+                description="From the data to the report. Select all partitions.",
+            ),
+            dg.define_asset_job(
+                STRESS_JOB_NAME,
+                dg.AssetSelection.assets(assets.stress_results).upstream(),
+                description="From the data to the second experiment.",
+            ),
+        ],
         resources={"lab": lab, "io_manager": store_of("lab")},
-        executor=dg.in_process_executor,
+        executor=executor,
     )

@@ -7,14 +7,17 @@ import dagster as dg
 
 from california_drift_lab.defs import metadata
 from california_drift_lab.lab import Lab
-from california_drift_lab.method.grid import GRID, BatchResult, run_cells
+from california_drift_lab.method.calibration import Calibration, calibrate
+from california_drift_lab.method.grid import GRID, BatchResult, Judge, run_cells
 from california_drift_lab.method.harm import UsualErrors, measure_usual
 from california_drift_lab.method.housing import Housing, Split, split_housing
 from california_drift_lab.method.models import Importance, Predictions, measure_importance, predict_all
-from california_drift_lab.method.scenarios import Draws, draw_batches
+from california_drift_lab.method.scenarios import SCENARIOS, Draws, draw_batches
 from california_drift_lab.method.scoreboard import Scoreboard
+from california_drift_lab.method.stress import run_stress
 from california_drift_lab.method.traffic import World
 from california_drift_lab.outputs.report import Findings, publish
+from california_drift_lab.outputs.stress import publish_stress
 from drift_core.orchestration.io_manager import current_partitions
 
 # One list and not two dimensions: Dagster would cut a two-dimensional backfill into a run per scenario, and
@@ -57,6 +60,13 @@ def importance(split: Split) -> dg.Output[Any]:
     return dg.Output(measured, metadata=measured.usd_by_column)
 
 
+@dg.asset
+def calibration(split: Split, price_models: Predictions) -> dg.Output[Any]:
+    """The calibrated monitors' lines, and the error to expect on each district, from training rows alone."""
+    calibrated = calibrate(split, price_models)
+    return dg.Output(calibrated, metadata=metadata.of_calibration(calibrated))
+
+
 @dg.asset(check_specs=_gate("batch_draws", "never_trained_on", "No row of any batch is a training row."))
 def batch_draws(lab: dg.ResourceParam[Lab], split: Split) -> Iterator[Any]:
     """The held-out rows that make up every batch, drawn once from the seed."""
@@ -82,9 +92,12 @@ def batch_results(
     price_models: Predictions,
     batch_draws: Draws,
     usual_error: UsualErrors,
+    importance: Importance,
+    calibration: Calibration,
 ) -> dict[str, BatchResult]:
     """One batch of one scenario: its log of inputs and predictions, each monitor's reading, and the true harm."""
-    results = run_cells(context.partition_keys, World(split, price_models, batch_draws), usual_error)
+    world, judge = World(split, price_models, batch_draws), Judge(usual_error, importance, calibration)
+    results = run_cells(context.partition_keys, world, judge)
     for key, result in results.items():
         context.add_asset_metadata(metadata.of_outcome(result.outcome), partition_key=key)
     return results
@@ -99,8 +112,8 @@ def scoreboard(results: dict[str, BatchResult]) -> Iterator[Any]:
     """Each monitor's alarms, counted against the true harm. It is built from the whole grid or not at all."""
     lacking = [key for key in GRID if key not in results]
     if not lacking:
-        board = Scoreboard(tuple(results[key].outcome for key in GRID))
-        yield dg.Output(board, metadata=metadata.of_scoreboard(board))
+        board = Scoreboard({name: [results[key].outcome for key in GRID if GRID[key][0] == name] for name in SCENARIOS})
+        yield dg.Output(board, metadata=metadata.of_scores(board.scenarios))
     yield dg.AssetCheckResult(
         passed=not lacking,
         description=f"{len(lacking)} partitions of batch_results are missing or stale (limit: none)",
@@ -121,3 +134,20 @@ def lab_report(
     """summary.json, and a page that explains the result to someone who has never heard of drift."""
     pictures = publish(lab, Findings(World(split, price_models, batch_draws), importance, usual_error, scoreboard))
     return dg.Output(None, metadata=metadata.of_report(lab, pictures))
+
+
+@dg.asset
+def stress_results(
+    lab: dg.ResourceParam[Lab],
+    split: Split,
+    price_models: Predictions,
+    batch_draws: Draws,
+    usual_error: UsualErrors,
+    importance: Importance,
+    calibration: Calibration,
+) -> dg.Output[Any]:
+    """The second experiment, run on request: falling prices, a regional rise, broken feeds and a creeping rise."""
+    world, judge = World(split, price_models, batch_draws), Judge(usual_error, importance, calibration)
+    results = run_stress(world, judge, lab.settings.seed)
+    publish_stress(lab, results, usual_error)
+    return dg.Output(results, metadata=metadata.of_scores(results.scenarios))

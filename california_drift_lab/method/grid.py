@@ -5,25 +5,34 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from california_drift_lab.method import monitors
+from california_drift_lab.method.calibration import Calibration
 from california_drift_lab.method.harm import Harm, UsualErrors, measure_harm
-from california_drift_lab.method.monitors import InputReading, LabelReading, watch_inputs, watch_labels
+from california_drift_lab.method.models import Importance
+from california_drift_lab.method.monitors import InputReading, LabelReading
 from california_drift_lab.method.scenarios import BATCH_COUNT, SCENARIOS
-from california_drift_lab.method.traffic import World
+from california_drift_lab.method.traffic import Traffic, World
+from drift_core.harm_check import HarmReading
+from drift_core.statistics import Floats
 
 GRID = {f"{scenario}|{batch:02d}": (scenario, batch) for scenario in SCENARIOS for batch in range(BATCH_COUNT)}
 
 
 @dataclass(frozen=True)
 class Outcome:
-    scenario: str
-    batch: int
     inputs: InputReading
     labels: LabelReading
+    harm_check: HarmReading
     harm: Harm
 
     @property
     def rang(self) -> dict[str, bool]:
-        return self.inputs.rang | self.labels.rang
+        return self.inputs.rang | self.labels.rang | {"harm_check": self.harm_check.status == "hurt"}
+
+    def labels_spent(self, monitor: str) -> int:
+        if monitor == "harm_check":
+            return self.harm_check.labels_used
+        return monitors.LABEL_RULES[monitor][0] if monitor in monitors.LABEL_RULES else 0
 
 
 @dataclass(frozen=True)
@@ -33,18 +42,37 @@ class BatchResult:
     outcome: Outcome
 
 
-def run_cells(keys: Iterable[str], world: World, usual_errors: UsualErrors) -> dict[str, BatchResult]:
+@dataclass(frozen=True)
+class Judge:
+    """All that is settled before the first batch arrives."""
+
+    usual: UsualErrors
+    importance: Importance
+    calibration: Calibration
+
+    def outcomes(self, model: str, traffic: Traffic, prices: Floats, expected: Floats | None = None) -> list[Outcome]:
+        """`expected` replaces the calibration's expected errors, for a pool whose inputs were altered."""
+        usual, calibration = self.usual.by_model[model], self.calibration
+        expected = calibration.rows[model].to_numpy() if expected is None else expected
+        readings = (
+            monitors.watch_inputs(traffic, calibration.psi_lines[model], self.importance.weights(model)),
+            monitors.watch_labels(traffic.predictions, prices, usual.error_usd),
+            monitors.watch_harm(calibration.harm_checks[model], traffic.predictions, expected[traffic.batches], prices),
+            measure_harm(traffic.predictions, prices, usual),
+        )
+        return list(map(Outcome, *readings))
+
+
+def run_cells(keys: Iterable[str], world: World, judge: Judge) -> dict[str, BatchResult]:
     """A cell's values don't depend on which other cells are run with it."""
-    wanted, results = set(keys), {}
+    wanted = set(keys)
+    results: dict[str, BatchResult] = {}
     for scenario, definition in SCENARIOS.items():
         cells = {key: batch for key, (name, batch) in GRID.items() if name == scenario and key in wanted}
         if not cells:
             continue
-        numbers, usual = list(cells.values()), usual_errors.by_model[definition.model]
-        traffic, prices = world.traffic(scenario).only(numbers), world.prices(scenario)[numbers]
-        inputs = watch_inputs(traffic)
-        labels = watch_labels(traffic.predictions, prices, usual.error_usd)
-        harm = measure_harm(traffic.predictions, prices, usual)
-        for at, (key, batch) in enumerate(cells.items()):
-            results[key] = BatchResult(traffic.log(at), Outcome(scenario, batch, inputs[at], labels[at], harm[at]))
+        numbers = list(cells.values())
+        traffic = world.traffic(scenario).only(numbers)
+        outcomes = judge.outcomes(definition.model, traffic, world.prices(scenario)[numbers])
+        results |= {key: BatchResult(traffic.log(at), outcomes[at]) for at, key in enumerate(cells)}
     return results

@@ -1,4 +1,4 @@
-"""The two price models, and how much the state model leans on each input."""
+"""The two price models, and how much each leans on each input."""
 
 from dataclasses import dataclass
 
@@ -30,8 +30,16 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Importance:
-    # The rise in mean error when a column is shuffled, the largest first.
-    usd_by_column: dict[str, float]
+    # For each model, the rise in mean error when a column is shuffled, the largest first.
+    usd_by_model: dict[str, dict[str, float]]
+
+    @property
+    def usd_by_column(self) -> dict[str, float]:
+        return self.usd_by_model["state"]
+
+    def weights(self, model: str) -> Floats:
+        usd = np.maximum([self.usd_by_model[model][column] for column in INPUTS], 0)
+        return np.asarray(usd / usd.sum())
 
 
 def training_rows(split: Split, model: str) -> pd.DataFrame:
@@ -50,13 +58,18 @@ def predict_all(split: Split) -> Predictions:
 
 
 def measure_importance(split: Split) -> Importance:
+    return Importance({model: _importance_of(split, model) for model in LEARNS_FROM})
+
+
+def _importance_of(split: Split, model: str) -> dict[str, float]:
+    ordinary = split.held_out[LEARNS_FROM[model](split.held_out)]
     result = permutation_importance(
-        fit_model(split.training),
-        split.held_out[INPUTS].to_numpy(),
-        split.held_out[PRICE].to_numpy(),
+        fit_model(training_rows(split, model)),
+        ordinary[INPUTS].to_numpy(),
+        ordinary[PRICE].to_numpy(),
         scoring="neg_mean_absolute_error",
         n_repeats=5,
         random_state=0,
     )
     usd = result.importances_mean
-    return Importance({INPUTS[column]: float(usd[column]) for column in np.argsort(-usd)})
+    return {INPUTS[column]: float(usd[column]) for column in np.argsort(-usd)}

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from california_drift_lab.method.calibration import PSI_FALSE_ALARM_RATE
 from california_drift_lab.method.housing import INPUTS
 from california_drift_lab.method.traffic import PREDICTION, Traffic
 from drift_core.batch_drift import judge_batches
-from drift_core.statistics import Floats
+from drift_core.harm_check import FALSE_ALARM_RATE, HarmCheck, HarmReading
+from drift_core.statistics import PSI_LINE, Floats
 
-PSI_LINE = 0.25
 KS_ALPHA = 0.05 / len(INPUTS)
 # How many labels each rule reads, and the multiple of the usual error above which it rings.
 LABEL_RULES = {"labels_50": (50, 1.1), "labels_20": (20, 1.1), "labels_50_loose": (50, 1.2)}
@@ -19,10 +20,13 @@ MONITORS = {
     "psi": f"Any input's PSI is above {PSI_LINE}",
     "ks": "Any input fails the Kolmogorov-Smirnov test",
     "prediction_psi": f"The predictions' PSI is above {PSI_LINE}",
+    "psi_calibrated": f"Any input's PSI is above a line set for {PSI_FALSE_ALARM_RATE:.0%} false alarms",
+    "psi_weighted": f"The inputs' mean PSI, weighted by importance, is above {PSI_LINE}",
     **{
         name: f"The error on {count} labelled rows is above {line} times the usual"
         for name, (count, line) in LABEL_RULES.items()
     },
+    "harm_check": f"Labels, a few at a time, give evidence of harm; set for {FALSE_ALARM_RATE:.0%} false alarms",
 }
 
 
@@ -43,7 +47,7 @@ class LabelReading:
     rang: dict[str, bool]
 
 
-def watch_inputs(traffic: Traffic) -> list[InputReading]:
+def watch_inputs(traffic: Traffic, calibrated_line: float, weights: Floats) -> list[InputReading]:
     watched = [*INPUTS, PREDICTION]
     drift = judge_batches(
         traffic.reference[watched].to_numpy(), traffic.pool[watched].to_numpy(), traffic.batches, KS_ALPHA
@@ -55,7 +59,13 @@ def watch_inputs(traffic: Traffic) -> list[InputReading]:
             "psi": tuple(column for column, value in psi_by_column.items() if value > PSI_LINE),
             "ks": tuple(column for column, rang in zip(INPUTS, is_significant[:-1], strict=True) if rang),
         }
-        rang = {"psi": bool(named["psi"]), "ks": bool(named["ks"]), "prediction_psi": prediction_psi > PSI_LINE}
+        rang = {
+            "psi": bool(named["psi"]),
+            "ks": bool(named["ks"]),
+            "prediction_psi": prediction_psi > PSI_LINE,
+            "psi_calibrated": max(psi[:-1]) > calibrated_line,
+            "psi_weighted": bool(weights @ psi[:-1] > PSI_LINE),
+        }
         readings.append(
             InputReading(psi_by_column, dict(zip(INPUTS, ks[:-1], strict=True)), prediction_psi, named, rang)
         )
@@ -69,4 +79,12 @@ def watch_labels(predictions: Floats, prices: Floats, usual_error_usd: float) ->
     return [
         LabelReading(ratio, {name: ratio[count] > line for name, (count, line) in LABEL_RULES.items()})
         for ratio in by_count
+    ]
+
+
+def watch_harm(check: HarmCheck, predictions: Floats, expected: Floats, prices: Floats) -> list[HarmReading]:
+    """A batch is drawn in random order, and the check gets only the prices that it asks for."""
+    return [
+        check.run(said, usual, truths.__getitem__)
+        for said, usual, truths in zip(predictions, expected, prices, strict=True)
     ]

@@ -7,7 +7,8 @@ from california_drift_lab.method.models import Importance
 from california_drift_lab.method.scenarios import NORTH_OF, SOUTH_OF, in_north, in_south
 from california_drift_lab.method.scoreboard import Scoreboard
 from california_drift_lab.method.traffic import Traffic
-from drift_core.plots import BLUE, GREY, INK, ORANGE, new_plot, to_png
+from drift_core.harm_check import FINE_LINE, LABELS_PER_STEP, HarmCheck, HarmReading
+from drift_core.plots import BLUE, GREEN, GREY, INK, ORANGE, new_plot, to_png
 from drift_core.statistics import DecileBins
 
 
@@ -18,6 +19,7 @@ def alarms_against_harm(board: Scoreboard) -> bytes:
         "Model hurt": (INK, [score.hurt for score in scores.values()]),
         "Input alarm (psi)": (ORANGE, [score.rang["psi"] for score in scores.values()]),
         "50 labels": (BLUE, [score.rang["labels_50"] for score in scores.values()]),
+        "harm_check": (GREEN, [score.rang["harm_check"] for score in scores.values()]),
     }
     width = 0.84 / len(series)
     for index, (label, (colour, counts)) in enumerate(series.items()):
@@ -61,4 +63,15 @@ def north_and_south(split: Split) -> bytes:
     for label, (colour, chosen) in parts.items():
         axes.plot(rows.loc[chosen, "Longitude"], rows.loc[chosen, "Latitude"], ".", ms=1.5, color=colour, label=label)
     axes.legend(frameon=False, loc="upper right", markerscale=8)
+    return to_png(axes)
+
+
+def evidence(reading: HarmReading, check: HarmCheck) -> bytes:
+    axes = new_plot("The evidence of harm, as labels came in", "Labels", "Log likelihood ratio", (6.4, 3))
+    axes.axhline(check.hurt_line, color=ORANGE, linestyle="--", label="Hurt above")
+    axes.axhline(FINE_LINE, color=GREEN, linestyle="--", label="Fine below")
+    axes.plot(np.arange(len(reading.evidence) + 1) * LABELS_PER_STEP, [0, *reading.evidence], "o-", color=INK, ms=4)
+    axes.locator_params(axis="x", integer=True)
+    axes.margins(y=0.3)
+    axes.legend(frameon=False, ncols=2, loc="upper left")
     return to_png(axes)

@@ -6,11 +6,12 @@ from california_drift_lab.lab import Lab
 from california_drift_lab.method import harm, monitors, scenarios
 from california_drift_lab.method.harm import UsualErrors
 from california_drift_lab.method.models import Importance
-from california_drift_lab.method.scoreboard import Confusion, Scoreboard
+from california_drift_lab.method.scoreboard import Record, Scoreboard
 from california_drift_lab.method.traffic import World
 from california_drift_lab.outputs import plots
 from drift_core.encoding import to_json
 from drift_core.pages import render
+from drift_core.statistics import PSI_LINE
 
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
@@ -35,11 +36,7 @@ def publish(lab: Lab, findings: Findings) -> dict[str, bytes]:
         "busy_bins": plots.psi_bins(world.traffic("busy"), "Population", "A busy batch"),
         "north_and_south": plots.north_and_south(world.split),
     }
-    summary, page, folder = _summary(lab, findings), _page(lab, findings, pictures), lab.store.folder
-    with folder.exclusive():
-        folder.remove(PAGE)  # So that an older page never stands beside this summary.
-        folder.write(SUMMARY, summary)
-        folder.write(PAGE, page)
+    lab.store.folder.replace_together({SUMMARY: _summary(lab, findings), PAGE: _page(lab, findings, pictures)})
     return pictures
 
 
@@ -51,10 +48,12 @@ def _summary(lab: Lab, findings: Findings) -> bytes:
             "usual_error": {model: usual.error_usd for model, usual in findings.usual.by_model.items()},
             "importance": findings.importance.usd_by_column,
             "scenarios": {
-                name: asdict(score) | {"first_batch_psi": board.of(name)[0].inputs.psi_by_column}
+                name: asdict(score) | {"first_batch_psi": board.outcomes[name][0].inputs.psi_by_column}
                 for name, score in board.scenarios.items()
             },
-            "monitors": board.monitors,
+            "monitors": {
+                name: asdict(record) | {"ranks": board.ranks[name]} for name, record in board.monitors.items()
+            },
             "label_noise": board.label_noise,
             "lineage": lab.lineage,
         }
@@ -71,7 +70,7 @@ def _page(lab: Lab, findings: Findings, pictures: dict[str, bytes]) -> bytes:
         kinds=scenarios.SCENARIOS,
         batch_size=scenarios.BATCH_SIZE,
         hurt_ratio=harm.HURT_RATIO,
-        psi_line=monitors.PSI_LINE,
+        psi_line=PSI_LINE,
         meanings=monitors.MONITORS,
         label_counts=monitors.LABEL_COUNTS,
         split=findings.world.split,
@@ -79,15 +78,17 @@ def _page(lab: Lab, findings: Findings, pictures: dict[str, bytes]) -> bytes:
         importance=findings.importance.usd_by_column,
         scores=board.scenarios,
         monitors=board.monitors,
-        psi_by_kind={name: Confusion.count(board.of(name), "psi") for name in scenarios.SCENARIOS},
+        ranks=board.ranks,
+        psi_by_kind={name: Record.count(board.outcomes[name], "psi") for name in scenarios.SCENARIOS},
         label_noise=board.label_noise,
         log=findings.world.traffic("same").log(0).head(5),
         batches=[
             {
-                "kind": outcome.scenario,
+                "kind": scenario,
                 "isHurt": outcome.harm.is_hurt,
                 "ratios": [round(ratio, 6) for ratio in outcome.labels.error_ratio_by_count.values()],
             }
-            for outcome in board.outcomes
+            for scenario, outcomes in board.outcomes.items()
+            for outcome in outcomes
         ],
     )

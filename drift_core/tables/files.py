@@ -51,6 +51,13 @@ def read_tables(path: Path, known: Collection[str], decimal: DecimalMark | None 
     return [replace(table, decimal=decimal) for table in tables]
 
 
+def frame_table(source: str, cells: pd.DataFrame) -> Table:
+    cells = cells.reset_index(drop=not any(cells.index.names))
+    categories = cells.select_dtypes("category")
+    cells = cells.astype(dict.fromkeys(categories.columns, object)).infer_objects()
+    return grid.named_table(source, list(cells.columns), cells.set_axis(range(1, len(cells) + 1)))
+
+
 def odata_table(source: str, reply: object) -> Table:
     rows = reply.get("value") if isinstance(reply, dict) else None
     if not isinstance(reply, dict) or not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
@@ -113,6 +120,4 @@ def _parquet(path: Path, _known: Collection[str]) -> list[Table]:
     with pq.ParquetFile(path) as file:
         grid.require_within_limits(str(path), file.metadata.num_rows, file.metadata.num_columns)
         cells = file.read().to_pandas(ignore_metadata=True).drop(columns="__index_level_0__", errors="ignore")
-    categories = cells.select_dtypes("category")
-    cells = cells.astype({name: column.cat.categories.dtype for name, column in categories.items()})
-    return [grid.named_table(str(path), list(cells.columns), cells.set_axis(range(1, len(cells) + 1)))]
+    return [frame_table(str(path), cells)]

@@ -78,6 +78,13 @@ class Table:
     def text(self, column: str) -> pd.Series:
         return as_text(self.rows[column]).str.normalize("NFC")
 
+    def holds_numbers(self, column: str) -> bool:
+        """True even with a few bad cells, so that `numbers` names them and they don't pass for categories."""
+        text = as_text(self.rows[column].iloc[:: len(self.rows) // 2000 + 1]).dropna()
+        text = text[~text.str.lower().isin(NO_VALUE)]
+        is_number = pd.concat(readings(text), axis="columns").notna().any(axis="columns")
+        return bool(is_number.sum() >= 0.95 * len(text))
+
     def numbers(self, column: str, *, are_whole: bool = False) -> pd.Series:
         """Floats, with NaN for a blank. Anything else is refused."""
         cells = self.rows[column]

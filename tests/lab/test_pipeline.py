@@ -6,9 +6,10 @@ import pytest
 from sklearn.datasets import _california_housing
 
 from california_drift_lab.cli import app
-from california_drift_lab.defs import JOB_NAME, build_definitions
+from california_drift_lab.defs import JOB_NAME, STRESS_JOB_NAME, build_definitions
 from california_drift_lab.lab import Lab
 from california_drift_lab.method.housing import DISTRICT, INPUTS, PRICE
+from california_drift_lab.method.stress import Delay
 from california_drift_lab.method.traffic import PREDICTION, World
 from california_drift_lab.settings import LabSettings
 from tests.support import all_bytes, invoke, loopback_server, read_json
@@ -31,8 +32,8 @@ def lab(full_run):
     return Lab(LabSettings.load(SAMPLE))
 
 
-def materialise(assets, settings=SAMPLE, cell=None):
-    job = build_definitions(lambda: Lab(LabSettings.load(settings))).resolve_job_def(JOB_NAME)
+def materialise(assets, settings=SAMPLE, cell=None, job_name=JOB_NAME):
+    job = build_definitions(lambda: Lab(LabSettings.load(settings))).resolve_job_def(job_name)
     selection = [dg.AssetKey(asset) for asset in assets]
     return job.execute_in_process(asset_selection=selection, partition_key=cell, raise_on_error=False)
 
@@ -70,6 +71,26 @@ def test_the_log_and_the_label_free_monitors_hold_no_price(lab):
     traffic = World(*(lab.store.load(name, None) for name in ("split", "price_models", "batch_draws"))).traffic("same")
     assert PRICE not in {*traffic.reference, *traffic.pool}
     assert list(lab.store.load("batch_results", "same|00").rows) == [DISTRICT, *INPUTS, PREDICTION]
+
+
+def test_the_second_experiment_runs_on_request_and_leaves_the_grid_alone(lab, full_run):
+    assert not Path("lab/stress.json").exists()
+    assert materialise(["stress_results"], job_name=STRESS_JOB_NAME).success
+    assert all_bytes(full_run).items() <= all_bytes("lab").items()
+    found = read_json("lab/stress.json")
+    cheaper, units, delays = (
+        found["scenarios"]["cheaper"],
+        found["scenarios"]["new_units"],
+        found["creeping_rise_delays"],
+    )
+    assert cheaper["rang"]["psi"] < 10 < 90 < cheaper["rang"]["harm_check"]
+    assert units["columns_named"]["psi"]["MedInc"] == units["hurt"] == 100
+    assert (delays["psi"]["first"], delays["harm_check"]["first_run"] > 10) == (None, True)
+    assert found["power"]["errors x1.25"]["rang"]["harm_check"] < found["power"]["errors x2"]["rang"]["harm_check"]
+
+
+def test_delays_count_batches_from_one():
+    assert Delay.of([False, True, False, True, True, True]) == Delay(first=2, first_run=6)
 
 
 def test_the_scoreboard_refuses_missing_and_stale_partitions(lab):

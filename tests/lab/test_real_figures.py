@@ -57,6 +57,20 @@ def test_the_other_figures(results):
     assert [round(summary["label_noise"][count], 2) for count in ("50", "20")] == [0.15, 0.25]
 
 
+def test_the_added_monitors_keep_their_promises(results):
+    """Bounds from their stated rates, at 99.9% for 100 batches. `make bench` measures ten times as many."""
+    summary = read_json(results / "summary.json")
+    same, busy, south, unseen, pricier = summary["scenarios"].values()
+    assert max(each["harm_check"]["false_alarms"] for each in (same, busy, south)) <= 5
+    assert max(each["harm_check"]["misses"] for each in (unseen, pricier)) <= 5
+    assert same["harm_check"]["mean_labels"] < 50
+    assert 1 <= same["rang"]["psi_calibrated"] <= 13
+    assert (busy["rang"]["psi_weighted"], unseen["rang"]["psi_weighted"]) == (0, 100)
+    assert same["rang_interval"]["labels_50"] == [15.8, 32.2]  # Wilson's formula for 23 of 100.
+    assert next(iter(summary["monitors"])) == "harm_check"
+    assert summary["monitors"]["labels_50"]["ranks"]["mean_labels"] == 8
+
+
 def test_the_pages_controls_recount_as_the_monitors_do(results, page):
     requests = []
     page.on("request", lambda request: requests.append(request.url))

@@ -1,0 +1,134 @@
+"""Both steps of the check: what the inputs show, and what the labels show so far."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from california_drift_lab.check.inputs import Inputs
+from drift_core.column_drift import ColumnDrift, compare_column
+from drift_core.errors import DriftgateError
+from drift_core.expected_error import expect_errors
+from drift_core.harm_check import FALSE_ALARM_RATE, HarmCheck, HarmReading
+from drift_core.statistics import Floats
+from drift_core.tables import column_key
+
+INPUTS_PROVE_NOTHING = "Inputs and predictions can neither prove harm nor rule it out. Only labels can."
+LABELS_ASKED_AT_ONCE = 20
+
+_Positions = NDArray[np.intp]
+
+# The error model needs no more than a random sample of this size from either table.
+_SAMPLE_ROWS = 20_000
+# How often noise alone may flag any column.
+_CHANCE_OF_DRIFT = 0.01
+
+
+@dataclass(frozen=True)
+class Assessment:
+    harm: HarmReading
+    check: HarmCheck
+    false_alarm_rate: float
+    label_next: tuple[str, ...]
+    labels_not_counted: int
+    usual_error: float
+    # On the rows that were counted. Stopping early makes both noisy and, after an alarm, too large.
+    labelled_error: float | None
+    labelled_bias: float | None
+    inputs: tuple[ColumnDrift, ...]
+    importance: dict[str, float]
+    predictions: ColumnDrift
+    notes: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        used = self.harm.labels_used
+        if self.harm.status == "hurt":
+            return f"HURT: on {used} random labels, the model's errors are larger or more one-sided than usual."
+        if self.harm.status == "fine":
+            ending = " The labels ran out before the evidence was strong." * (used == self.check.max_labels)
+            return f"FINE: {used} random labels give no sign of harm, though a small one could go unseen.{ending}"
+        return f"NO ANSWER YET: label {len(self.label_next)} more rows. {INPUTS_PROVE_NOTHING}"
+
+
+def assess(
+    given: Inputs,
+    importance: Mapping[str, float] | None = None,
+    false_alarm_rate: float = FALSE_ALARM_RATE,
+    seed: int = 0,
+) -> Assessment:
+    reference, batch = given.reference, given.batch
+    weights = _importance_by_title(importance or {}, list(reference.inputs.columns))
+    learned = _shuffled(pd.concat([reference.predictions, reference.truths], axis="columns"), seed)
+    drawn = _shuffled(given.batch_ids, seed)
+    errors = (reference.truths - reference.predictions).to_numpy()
+    if not errors[learned].any():
+        raise DriftgateError("The reference has no errors at all. Give rows that the model never learned.")
+
+    with threadpool_limits(1, user_api="openmp"):  # The samples are small, and threads only contend.
+        on_reference, on_batch = _expect(given, learned, drawn, errors[learned])
+    check = HarmCheck.calibrate(errors[learned], on_reference, drawn.size, false_alarm_rate)
+    predictions, truths = batch.predictions.to_numpy()[drawn], batch.truths.to_numpy()[drawn]
+    harm = check.run(predictions, on_batch, truths.__getitem__)
+
+    unlabelled = drawn[: check.max_labels][np.isnan(truths[: check.max_labels])]
+    wanted = unlabelled[: LABELS_ASKED_AT_ONCE * (harm.status == "needs_labels")]
+    counted = (truths - predictions)[: harm.labels_used]
+    chance = _CHANCE_OF_DRIFT / (len(reference.inputs.columns) + 1)
+    drifts = [
+        compare_column(name, reference.inputs[name], batch.inputs[name], chance) for name in reference.inputs.columns
+    ]
+    return Assessment(
+        harm=harm,
+        check=check,
+        false_alarm_rate=false_alarm_rate,
+        label_next=tuple(given.batch_ids.iloc[wanted]),
+        labels_not_counted=given.labels_given - harm.labels_used,
+        usual_error=float(np.abs(errors[learned]).mean()),
+        labelled_error=float(np.abs(counted).mean()) if counted.size else None,
+        labelled_bias=float(counted.mean()) if counted.size else None,
+        inputs=tuple(sorted(drifts, key=lambda each: (-weights.get(each.column, -np.inf), *_urgency(each)))),
+        importance=weights,
+        predictions=compare_column("prediction", reference.predictions, batch.predictions, chance),
+        notes=given.notes,
+    )
+
+
+def _urgency(drift: ColumnDrift) -> tuple[bool, float]:
+    return drift.status == "steady", -(drift.psi or 0)
+
+
+def _importance_by_title(importance: Mapping[str, float], titles: list[str]) -> dict[str, float]:
+    by_key = {column_key(title): title for title in titles}
+    if unknown := [name for name in importance if column_key(name) not in by_key]:
+        raise DriftgateError(f"The importance names {unknown[0]}, which is not an input. They are {', '.join(titles)}.")
+    return {by_key[column_key(name)]: float(value) for name, value in importance.items()}
+
+
+def _shuffled(identity: pd.Series | pd.DataFrame, seed: int) -> _Positions:
+    """Positions in the order of a hash, so that every run draws the same rows however the file is sorted."""
+    hashes = pd.util.hash_pandas_object(identity, index=False, categorize=False).to_numpy()
+    return np.argsort(pd.util.hash_array(hashes + np.uint64(seed)), kind="stable")[:_SAMPLE_ROWS]
+
+
+def _expect(given: Inputs, learned: _Positions, drawn: _Positions, errors: Floats) -> tuple[Floats, Floats]:
+    old, new = given.reference.inputs.iloc[learned], given.batch.inputs.iloc[drawn]
+    columns = [_as_numbers(old[name], new[name]) for name in old.columns]
+    predictions = np.concatenate([given.reference.predictions.iloc[learned], given.batch.predictions.iloc[drawn]])
+    both = np.column_stack([*columns, predictions])
+    return expect_errors(both[: learned.size], errors, both[learned.size :])
+
+
+def _as_numbers(old: pd.Series, new: pd.Series) -> Floats:
+    """For trees, which need only an order: categories go by how common they are, and blanks below everything."""
+    both = pd.concat([old, new])
+    if old.dtype.kind != "f":
+        common_first = old.sort_values().value_counts().index
+        positions = common_first.get_indexer(pd.Index(both))
+        both = pd.Series(np.where(positions < 0, len(common_first), positions), dtype=float).mask(
+            both.isna().to_numpy()
+        )
+    return np.asarray(both.fillna(np.nan_to_num(both.min()) - 1), dtype=float)

@@ -1,0 +1,62 @@
+"""What the calibrated monitors learn beforehand. None of it comes from a batch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import KFold
+
+from california_drift_lab.method.housing import INPUTS, PRICE, Split
+from california_drift_lab.method.models import LEARNS_FROM, Predictions, fit_model, training_rows
+from california_drift_lab.method.scenarios import BATCH_SIZE
+from drift_core.batch_drift import psi_of_batches
+from drift_core.expected_error import expect_errors
+from drift_core.harm_check import HarmCheck
+from drift_core.statistics import Floats
+
+PSI_FALSE_ALARM_RATE = 0.05
+
+_FOLDS = 5
+_SIMULATED_BATCHES = 1000
+
+
+@dataclass(frozen=True)
+class Calibration:
+    # A column per model, with the error that is expected on each held-out row.
+    rows: pd.DataFrame
+    harm_checks: dict[str, HarmCheck]
+    psi_lines: dict[str, float]
+
+
+@dataclass(frozen=True)
+class OrdinaryErrors:
+    """A model's errors on its training rows, each from a copy of it that did not learn that row."""
+
+    inputs_and_predictions: Floats
+    errors: Floats
+
+    def expect(self, inputs: pd.DataFrame, predictions: Floats) -> tuple[Floats, Floats]:
+        return expect_errors(self.inputs_and_predictions, self.errors, np.column_stack([inputs[INPUTS], predictions]))
+
+
+def ordinary_errors(training: pd.DataFrame) -> OrdinaryErrors:
+    inputs, predictions = training[INPUTS].to_numpy(), np.empty(len(training))
+    for learned, unseen in KFold(_FOLDS).split(inputs):
+        predictions[unseen] = fit_model(training.iloc[learned]).predict(inputs[unseen])
+    return OrdinaryErrors(np.column_stack([inputs, predictions]), training[PRICE].to_numpy() - predictions)
+
+
+def calibrate(split: Split, predictions: Predictions) -> Calibration:
+    expected, harm_checks, psi_lines = {}, {}, {}
+    for model in LEARNS_FROM:
+        training = training_rows(split, model)
+        ordinary = ordinary_errors(training)
+        on_training, expected[model] = ordinary.expect(split.held_out, predictions.on_held_out(split, model))
+        harm_checks[model] = HarmCheck.calibrate(ordinary.errors, on_training, BATCH_SIZE)
+        psi_lines[model] = _psi_line(training[INPUTS].to_numpy())
+    return Calibration(pd.DataFrame(expected), harm_checks, psi_lines)
+
+
+def _psi_line(reference: Floats) -> float:
+    batches = np.random.default_rng(0).integers(len(reference), size=(_SIMULATED_BATCHES, BATCH_SIZE))
+    return float(np.quantile(psi_of_batches(reference, reference, batches).max(axis=1), 1 - PSI_FALSE_ALARM_RATE))

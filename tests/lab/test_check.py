@@ -1,0 +1,128 @@
+import runpy
+from pathlib import Path
+
+import dagster as dg
+import numpy as np
+import pandas as pd
+import pytest
+
+from california_drift_lab.cli import app
+from tests.support import PROJECT, all_bytes, invoke, read_json
+
+HOSTILE = "<script>window.ran = 1</script>"
+
+
+def deliveries(size, seed):
+    random = np.random.default_rng(seed)
+    km, van = random.uniform(1, 50, size).round(2), random.choice(["small", "large"], size)
+    rain = np.where(random.random(size) < 0.1, np.nan, random.random(size).round(2))
+    minutes = (2 * km + random.normal(0, 1 + km / 10)).round(2)
+    ids = [f"d{seed}-{number}" for number in range(size)]
+    return pd.DataFrame({"id": ids, "km": km, "van": van, "rain": rain, "eta": 2 * km, "minutes": minutes})
+
+
+REFERENCE, BATCH = deliveries(600, 1), deliveries(300, 2)
+
+
+def check(*flags, reference=REFERENCE, batch=BATCH, labels=None):
+    reference.to_csv("reference.csv", index=False)
+    batch.drop(columns="minutes").to_csv("batch.csv", index=False)
+    if labels is not None:
+        labels[["id", "minutes"]].to_csv("labels.csv", index=False)
+        flags += ("--labels", "labels.csv")
+    files = ["--reference", "reference.csv", "--batch", "batch.csv"]
+    return invoke(app, "check", *files, "--id", "id", "--prediction", "eta", "--target", "minutes", *flags)
+
+
+def found():
+    return read_json("output/check/check.json")
+
+
+@pytest.mark.parametrize(("factor", "status", "exit_code"), [(1, "fine", 0), (0.8, "hurt", 3)])
+def test_labelling_what_it_asks_for_leads_to_an_answer(factor, status, exit_code):
+    truths, asked = BATCH.assign(minutes=BATCH["minutes"] * factor), []
+    result = check()
+    assert (result.exit_code, "neither prove harm nor rule it out" in result.output) == (0, True)
+    while found()["status"] == "needs_labels":
+        assert not set(asked) & set(found()["label_next"])
+        asked += found()["label_next"]
+        result = check(labels=truths[truths["id"].isin(asked)])
+    assert (found()["status"], result.exit_code, found()["label_next"]) == (status, exit_code, [])
+
+    early = found()["evidence"]
+    check(labels=truths)
+    assert found()["evidence"] == early
+
+
+def test_labels_that_it_did_not_draw_count_for_nothing():
+    check()
+    drawn = found()["label_next"]
+    complaints = BATCH[~BATCH["id"].isin(drawn)].assign(minutes=999)
+    assert check(labels=complaints).exit_code == 0
+    assert (found()["label_next"], found()["labels_used"], found()["labels_not_counted"]) == (drawn, 0, 280)
+    assert drawn != BATCH["id"].tolist()[:20]
+
+
+def test_the_form_and_order_of_the_files_change_nothing():
+    check(labels=BATCH)
+    REFERENCE.sample(frac=1, random_state=0).astype({"van": "category"}).to_parquet("r.parquet")
+    BATCH.iloc[::-1, ::-1].drop(columns="minutes").to_csv("b.csv", sep=";", decimal=",", encoding="utf-8-sig")
+    BATCH.set_index("id").rename(columns=str.upper).to_parquet("l.parquet")
+    check("--reference", "r.parquet", "--batch", "b.csv", "--labels", "l.parquet", "--output", "other")
+    assert all_bytes("other") == all_bytes("output/check")
+
+
+def test_drift_is_reported_by_importance_and_text_stays_text(page):
+    Path("importance.csv").write_text("column,importance\nrain,0.1\nKM,5\nvan,0.7\n")
+    batch = BATCH.assign(van=BATCH["van"].mask(BATCH.index < 90, HOSTILE), rain=np.nan, id=HOSTILE + BATCH["id"])
+    check("--importance", "importance.csv", batch=batch)
+    drifts = [(each["column"], each["status"]) for each in found()["input_drift"]]
+    assert drifts == [("km", "steady"), ("van", "drifted"), ("rain", "cannot_be_evaluated")]
+    assert found()["prediction_drift"]["status"] == "steady"
+
+    page.set_viewport_size({"width": 375, "height": 800})
+    page.goto(Path("output/check/check.html").absolute().as_uri())
+    assert page.inner_text("#label-next").splitlines() == found()["label_next"]
+    assert f"New: {HOSTILE}" in page.inner_text("#drift")
+    assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 375]
+
+
+def spoil(rows, column, value):
+    return rows.assign(**{column: rows[column].astype(object).mask(rows.index == 3, value)})
+
+
+@pytest.mark.parametrize(
+    ("tables", "cause"),
+    [
+        ({"batch": BATCH.drop(columns="km")}, "batch.csv lacks km"),
+        ({"batch": BATCH.assign(driver=1)}, "reference.csv lacks driver"),
+        ({"batch": BATCH.drop(columns="eta")}, "batch.csv has no column eta"),
+        ({"batch": spoil(BATCH, "id", "d2-0")}, "row 5, column id: 'd2-0' is a duplicate"),
+        ({"labels": pd.concat([BATCH, BATCH[:1]])}, "labels.csv, row 302, column id"),
+        ({"batch": BATCH[:5]}, "too few rows to judge: 5 usable, of 50"),
+        ({"reference": REFERENCE[:99]}, "99 usable, of 100"),
+        ({"batch": spoil(BATCH, "eta", None)}, "row 5, column eta: an empty cell"),
+        ({"reference": spoil(REFERENCE, "km", "far")}, "row 5, column km: 'far' is not a number"),
+        ({"labels": REFERENCE}, "No id in labels.csv is in the batch"),
+        ({"reference": REFERENCE.assign(minutes=REFERENCE["eta"])}, "no errors at all"),
+    ],
+)
+def test_bad_tables_name_their_cause(tables, cause):
+    result = check(**tables)
+    assert (result.exit_code, cause in result.output, Path("output").exists()) == (1, True, False)
+
+
+def test_the_documented_example_and_its_asset_check():
+    runpy.run_path(str(PROJECT / "examples/diabetes.py"), run_name="__main__")
+    graph = runpy.run_path(str(PROJECT / "examples/own_graph.py"))
+
+    def outcome():
+        result = dg.materialize([graph["scored_batch"], graph["model_is_unhurt"]], raise_on_error=False)
+        (evaluation,) = result.get_asset_check_evaluations()
+        return result.success, evaluation.metadata["status"].value, len(evaluation.metadata["label_next"].value)
+
+    assert outcome() == (True, "fine", 0)
+    Path("labels_worse.csv").replace("labels.csv")
+    assert outcome() == (False, "hurt", 0)
+    Path("labels.csv").unlink()
+    assert outcome() == (False, "needs_labels", 20)
