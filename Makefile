@@ -1,15 +1,16 @@
 PYTHON ?= python3
-# Extra flags for `make run`, `make ui` or `make test`.
+# Extra flags for `make run`, `make ui`, `make bench` or the tests.
 ARGS ?=
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 REAL_HOME := $(CURDIR)/dagster_home
 SAMPLE_HOME := $(REAL_HOME)/sample
 # Status 3 is a gate doing its job.
 BLOCK_IS_FINE := || [ $$? -eq 3 ]
 
-.PHONY: demo run ui test test-system lint bench install
+.PHONY: demo run ui test test-system test-cluster lint bench rivals install
 
 demo: $(INSTALLED)
 	@mkdir -p "$(SAMPLE_HOME)" && cp dagster_home/dagster.yaml "$(SAMPLE_HOME)"
@@ -34,6 +35,11 @@ test: $(INSTALLED)
 test-system: $(INSTALLED)
 	$(BIN)/pytest tests/system $(ARGS)
 
+# Needs PostgreSQL, Redis and SeaweedFS (weed) on the path.
+test-cluster: $(INSTALLED)
+	$(PIP_INSTALL) --editable ".[dev,shared]"
+	$(BIN)/pytest tests/cluster $(ARGS)
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -43,10 +49,15 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ARGS)
 
+# Environments of their own for the libraries that `make bench` compares with.
+rivals:
+	$(PYTHON) -m venv .venv/evidently && .venv/evidently/bin/pip install --quiet evidently "pandas<3"
+	$(PYTHON) -m venv .venv/nannyml && .venv/nannyml/bin/pip install --quiet nannyml statsmodels "pandas<3"
+
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	@echo "Installing into .venv, which takes a minute or two the first time."
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(PIP_INSTALL) --editable ".[dev]"
 	@touch $@

@@ -10,7 +10,7 @@ import psutil
 
 from drift_core import markdown
 
-BENCHMARKS = ("monitors", "education", "recall", "lab", "harm")
+BENCHMARKS = ("monitors", "education", "lab", "scale", "recall", "harm")
 
 
 def main() -> None:

@@ -15,3 +15,5 @@ def release_cost(folder: Path) -> Cost:
 def rows(data: Path) -> Iterator[Row]:
     cost = release_cost(data / "siope-2021-2025")
     yield Row("run-release, five years", str(cost), "under 10 s, 600 MB", cost.seconds < 10 and cost.megabytes < 600)
+    idle = cost_of("-m", "benchmarks.idle", "education")
+    yield Row("... against the same graph with idle assets", f"{cost.seconds / idle.seconds:.1f}x ({idle})")

@@ -12,3 +12,5 @@ def rows(data: Path) -> Iterator[Row]:
     idle = cost_of("-m", "benchmarks.idle", "one")
     ratio = cost.seconds / idle.seconds
     yield Row("... against one idle asset of 500 partitions", f"{ratio:.1f}x ({idle})", "at most 4x", ratio <= 4)
+    idle = cost_of("-m", "benchmarks.idle", "lab")
+    yield Row("... against the same graph with idle assets", f"{cost.seconds / idle.seconds:.1f}x ({idle})")

@@ -11,6 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 REPEATS = 3
+# A child starts with its parent's peak memory on record, so a small process stands between it and this large one.
+_LAUNCHER = (
+    "import resource, subprocess, sys; "
+    "print(subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL), resource.getrusage(-1).ru_maxrss)"
+)
 
 
 @dataclass(frozen=True)
@@ -42,13 +47,12 @@ def _one_run(arguments: tuple[object, ...]) -> Cost:
     command = [sys.executable, *map(str, arguments)]
     with TemporaryDirectory() as folder:
         started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
+        printed = subprocess.check_output([sys.executable, "-c", _LAUNCHER, *command], cwd=folder, env=environment)
         seconds = time.perf_counter() - started
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 3):
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    status, peak = map(int, printed.split())
+    if status not in (0, 3):
+        raise subprocess.CalledProcessError(status, command)
+    return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
 def best_seconds(work: Callable[[], object], repeats: int) -> float:

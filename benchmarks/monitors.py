@@ -1,8 +1,11 @@
 """PSI and KS for the lab's 500 batches x 8 columns, beside a plain loop. Fitting the references is timed too."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy import stats
@@ -14,6 +17,9 @@ from california_drift_lab.method.monitors import KS_ALPHA
 from california_drift_lab.method.scenarios import SCENARIOS
 from drift_core.batch_drift import judge_batches
 from drift_core.statistics import PSI_LINE
+
+# What each computes, and how many times faster the target is. `make rivals` installs them.
+RIVALS = {"nannyml": ("KS alone, as it has no PSI", 10), "evidently": ("a PSI report per batch", 1000)}
 
 
 def workloads(data: Path) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -57,3 +63,16 @@ def rows(data: Path) -> Iterator[Row]:
         "... faster than a scipy and numpy loop", f"{loop / ours:.0f}x ({loop:.1f} s)", "100x", loop >= 100 * ours
     )
     yield Row("... verdicts that differ from the loop's", str(differing), "none", not differing)
+    for name, (computes, target) in RIVALS.items():
+        python = Path(sys.prefix, name, "bin/python")
+        if not python.exists():
+            yield Row(f"... faster than {name}", "not installed: run `make rivals`")
+            continue
+        with TemporaryDirectory() as scratch:
+            np.savez(arrays := Path(scratch, "work.npz"), *(array for each in work for array in each))
+            printed = subprocess.check_output(
+                [python, "-P", Path(__file__).with_name("rival.py"), name, arrays], text=True
+            )
+        version, seconds = printed.split()[-2], float(printed.split()[-1])
+        measured = f"{seconds / ours:,.0f}x ({seconds:.1f} s)"
+        yield Row(f"... faster than {name} {version}: {computes}", measured, f"{target:,}x", seconds >= target * ours)

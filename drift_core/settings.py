@@ -17,7 +17,7 @@ SETTINGS_VARIABLE = "DRIFTGATE_SETTINGS"
 SAMPLE_VARIABLE = "DRIFTGATE_SAMPLE"
 UI_URL_VARIABLE = "DRIFTGATE_UI_URL"
 
-_SECTIONS = ("education", "lab", "alerts")
+_SECTIONS = ("education", "lab", "alerts", "workers")
 
 
 def settings_path() -> Path:
@@ -74,6 +74,10 @@ class Section(BaseModel):
         return dict(document.get(cls.name, {}))
 
     @classmethod
+    def load(cls) -> Self:
+        return cls.checked(cls.written())
+
+    @classmethod
     def checked(cls, values: Mapping[str, object]) -> Self:
         try:
             return cls.model_validate(values)
@@ -96,8 +100,8 @@ class JobSettings(Section):
         return self.output or str(beside_settings(default))
 
     @classmethod
-    def load(cls, flags: Mapping[str, object]) -> Self:
-        written = cls.written()
+    def load(cls, flags: Mapping[str, object] | None = None) -> Self:
+        written, flags = cls.written(), flags or {}
         dropped = set(cls.source_keys) if cls.source_keys & flags.keys() else set()
         if flags.get("sample") and not written.get("sample"):
             dropped |= {"output", "decisions"}  # The sample must never replace real results.

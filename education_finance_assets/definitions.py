@@ -3,6 +3,7 @@
 import dagster as dg
 
 from drift_core.orchestration.alert_sensor import build_alert_sensor
+from drift_core.orchestration.executor import served_executor
 from education_finance_assets.defs import JOB_NAME, build_definitions
 from education_finance_assets.defs.schedule import build_schedule
 from education_finance_assets.settings import EducationSettings
@@ -18,7 +19,7 @@ def _build() -> dg.Definitions:
     years = settings.release_years()
     schedule = build_schedule(JOB_NAME, years, _open_study, settings.schedule)
     automation = dg.Definitions(schedules=[schedule], sensors=[build_alert_sensor()])
-    return dg.Definitions.merge(build_definitions(years, _open_study), automation)
+    return dg.Definitions.merge(build_definitions(years, _open_study, served_executor()), automation)
 
 
 defs = _build()

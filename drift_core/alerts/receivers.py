@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Protocol
 
 import apprise
 from pydantic import Field, SecretStr
@@ -91,10 +91,6 @@ class AlertSettings(Section):
     urls: tuple[SecretStr, ...] = ()
     # Where the reader of an alert finds the Dagster UI.
     ui_url: str = Field(default_factory=lambda: os.environ.get(UI_URL_VARIABLE, "http://127.0.0.1:3000"))
-
-    @classmethod
-    def load(cls) -> Self:
-        return cls.checked(cls.written())
 
     def receivers(self, home: Path) -> list[Receiver]:
         urls = dict.fromkeys([*self.urls, *map(SecretStr, os.environ.get(URLS_VARIABLE, "").split())])

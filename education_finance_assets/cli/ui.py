@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import sys
 import sysconfig
 from importlib import import_module, resources
@@ -10,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from drift_core.errors import DriftgateError
 from drift_core.settings import SAMPLE_VARIABLE, UI_URL_VARIABLE, dagster_home
 from drift_core.terminal import errors_as_messages, say
 from education_finance_assets.cli import flags
@@ -23,6 +25,7 @@ def ui(sample: flags.Sample = False, port: Annotated[int, typer.Option(help="The
     if sample:
         os.environ[SAMPLE_VARIABLE] = "1"
     with errors_as_messages():
+        _require_free(port)
         settings = EducationSettings.load_served()
         # A bad release or setting is named here, and not deep in Dagster's log.
         import_module("education_finance_assets.definitions")
@@ -39,3 +42,11 @@ def ui(sample: flags.Sample = False, port: Annotated[int, typer.Option(help="The
         sys.executable,
         [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", *serve, "--log-level", "warning"],
     )
+
+
+def _require_free(port: int) -> None:
+    """Dagster would start a second daemon before it found out, and that one would send every alert again."""
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except (OSError, OverflowError) as error:
+        raise DriftgateError(f"Can't listen on port {port}: {error}. Stop the other UI, or give --port.") from None

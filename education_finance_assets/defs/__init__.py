@@ -12,7 +12,9 @@ from education_finance_assets.study import Study
 JOB_NAME = "all_years"
 
 
-def build_definitions(years: Sequence[int], open_study: Callable[[], Study]) -> dg.Definitions:
+def build_definitions(
+    years: Sequence[int], open_study: Callable[[], Study], executor: dg.ExecutorDefinition = dg.in_process_executor
+) -> dg.Definitions:
     """The one pipeline, for the UI, the command line and tests. Each run opens its study afresh."""
 
     @dg.resource(description="The verified release, the limits, the decisions and the output folder.")
@@ -26,5 +28,5 @@ def build_definitions(years: Sequence[int], open_study: Callable[[], Study]) -> 
         assets=build_assets(years),
         jobs=[dg.define_asset_job(JOB_NAME, description="From the release to the review queue, one run per year.")],
         resources={"study": study, "io_manager": store_of("study")},
-        executor=dg.in_process_executor,
+        executor=executor,
     )

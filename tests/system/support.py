@@ -34,7 +34,7 @@ def process(*command, log, **options):
 
 class UI:
     def __init__(self, port):
-        self.url = f"http://127.0.0.1:{port}"
+        self.port, self.url = port, f"http://127.0.0.1:{port}"
 
     def ask(self, query):
         return requests.post(f"{self.url}/graphql", json={"query": query}, timeout=60).json()["data"]
@@ -49,12 +49,12 @@ class UI:
         runs = self.ask("{ runsOrError { ... on Runs { results { id status jobName tags { key value } } } } }")
         return [run | {tag["key"]: tag["value"] for tag in run["tags"]} for run in runs["runsOrError"]["results"][::-1]]
 
-    def finished_runs(self, count):
+    def finished_runs(self, count, seconds=300):
         def finished():
             runs = self.runs()
             return len(runs) >= count and all(run["status"] in ("SUCCESS", "FAILURE") for run in runs) and runs
 
-        return eventually(finished)
+        return eventually(finished, seconds)
 
     def ticks(self, name):
         """The statuses of a schedule's or sensor's ticks, newest first."""
@@ -67,9 +67,9 @@ class UI:
 
 
 @contextmanager
-def serve(*flags, command=EDUCATION, port=None, **options):
-    ui = UI(port := port or free_port())
-    with process(*command, "ui", "--port", str(port), *flags, log="ui.log", **options) as server:
+def serve(*flags, command=EDUCATION):
+    ui = UI(port := free_port())
+    with process(*command, "ui", "--port", str(port), *flags, log="ui.log") as server:
         eventually(lambda: server.poll() is not None or ui.loaded_locations())
         assert ui.loaded_locations() == ["california_drift_lab", "education_finance_assets"]
         yield ui

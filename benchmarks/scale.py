@@ -1,0 +1,53 @@
+"""Time and memory as the input grows."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.education import release_cost
+from benchmarks.measure import Row, cost_of
+from education_finance_assets.method.declarations import CODE, VALUE
+from education_finance_assets.releases.writer import write_release
+
+GROWTH_LIMITS = {10: 3, 100: 12}
+CHECK_ROWS = 1_000_000
+
+
+def multiplied(real: pd.DataFrame, times: int) -> pd.DataFrame:
+    """Copies of every municipality under new codes, each value moved by about 1%."""
+    rows = pd.concat([real.assign(**{CODE: real[CODE] + f"{copy:02d}"}) for copy in range(times)], ignore_index=True)
+    return rows.assign(**{VALUE: rows[VALUE] * np.random.default_rng(0).lognormal(0, 0.01, len(rows))})
+
+
+def release_rows(real: Path, scratch: Path) -> Iterator[Row]:
+    table, smaller = pd.read_parquet(real / "semantic_records.parquet"), release_cost(real)
+    yield Row(f"run-release, {len(table):,} rows", str(smaller))
+    for times, limit in GROWTH_LIMITS.items():
+        write_release(scratch, multiplied(table, times), "benchmark", int(table["year"].min()))
+        cost = release_cost(scratch)
+        growth, smaller = cost.seconds / smaller.seconds, cost
+        yield Row(
+            f"... {times} times the rows", f"{cost}: {growth:.1f}x the time", f"at most {limit}x", growth <= limit
+        )
+
+
+def check_row(scratch: Path) -> Row:
+    random = np.random.default_rng(0)
+    for name in ("reference", "batch"):
+        rows = pd.DataFrame(random.normal(size=(CHECK_ROWS, 7)).round(5)).add_prefix("x")
+        rows = rows.assign(id=rows.index, kind=random.choice(list("abcdef"), CHECK_ROWS), said=rows.sum(axis=1))
+        rows.assign(truth=rows["said"] + random.normal(size=CHECK_ROWS)).round(5).to_csv(scratch / name, index=False)
+    files = ["--reference", scratch / "reference", "--batch", scratch / "batch", "--labels", scratch / "batch"]
+    cost = cost_of(
+        "-m", "california_drift_lab", "check", *files, "--id", "id", "--prediction", "said", "--target", "truth"
+    )
+    return Row(f"drift-lab check, three CSV files of {CHECK_ROWS:,} rows and 8 inputs", str(cost))
+
+
+def rows(data: Path) -> Iterator[Row]:
+    with TemporaryDirectory() as scratch:
+        yield from release_rows(data / "siope-2021-2025", Path(scratch))
+        yield check_row(Path(scratch))
