@@ -40,9 +40,15 @@ class Scale:
         usable = finite(values)
         if not usable.size:
             return None
-        median = float(np.median(usable))
-        mad = float(np.median(np.abs(usable - median)))
+        median = _median(usable)
+        mad = _median(np.abs(usable - median))
         return cls(median, mad, usable.size) if mad > 0 else None
+
+
+def _median(values: Floats) -> float:
+    """Several times faster than numpy's, whose selection is not vectorised as its sort is."""
+    ordered = np.sort(values)
+    return float(ordered[(ordered.size - 1) // 2] + ordered[ordered.size // 2]) / 2
 
 
 def robust_z(values: ArrayLike, median: float | Floats, mad: float | Floats) -> Floats:

@@ -47,7 +47,7 @@ class Assessment:
     def summary(self) -> str:
         used = self.harm.labels_used
         if self.harm.status == "hurt":
-            return f"HURT: on {used} random labels, the model's errors are larger or more one-sided than usual."
+            return f"HURT: on {used} random labels, the model's errors are larger than usual."
         if self.harm.status == "fine":
             ending = " The labels ran out before the evidence was strong." * (used == self.check.max_labels)
             return f"FINE: {used} random labels give no sign of harm, though a small one could go unseen.{ending}"

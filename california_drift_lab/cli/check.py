@@ -52,7 +52,7 @@ def check(
             [
                 each.column,
                 each.status.replace("_", " "),
-                "" if each.psi is None else f"{each.psi:.3f}",
+                "" if each.psi is None else f"{each.psi:.3f} (line {each.psi_line:.2f})",
                 f"{each.missingness_delta:+.0%}",
                 ", ".join(each.new_categories[:3]),
             ]

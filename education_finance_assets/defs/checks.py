@@ -37,6 +37,7 @@ def founding_results(year: Features) -> Iterator[dg.AssetCheckResult]:
 
 def gate_results(judged: JudgedYear, declarations: Declarations) -> Iterator[dg.AssetCheckResult]:
     verdict = judged.report.verdict
+    verdict_id = fingerprint(values_sha256(declarations), verdict.failed_gates) if verdict.is_blocked else None
     for gate in GATES:
         facts = _problems(verdict.schema_problems) if gate == SCHEMA_GATE else _measure(judged, gate)
         has_failed = gate in verdict.failed_gates or gate in verdict.unmeasured_gates
@@ -46,7 +47,7 @@ def gate_results(judged: JudgedYear, declarations: Declarations) -> Iterator[dg.
             facts |= {
                 EXPLANATION: judged.report.explanations[0].summary,
                 DATA: judged.study.release.identity.title,
-                VERDICT_ID: fingerprint(values_sha256(declarations), verdict.failed_gates),
+                VERDICT_ID: verdict_id,
             }
         yield dg.AssetCheckResult(
             check_name=gate,
