@@ -46,7 +46,7 @@ class Scale:
 
 
 def _median(values: Floats) -> float:
-    """Several times faster than numpy's, whose selection is not vectorised as its sort is."""
+    """Sorting beats numpy's own median, and the bootstrap takes thousands."""
     ordered = np.sort(values)
     return float(ordered[(ordered.size - 1) // 2] + ordered[ordered.size // 2]) / 2
 
