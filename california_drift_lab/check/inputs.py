@@ -125,7 +125,11 @@ def _input_columns(reference: Table, batch: Table, columns: Columns) -> tuple[pd
             )
     categorical = set(map(column_key, columns.categorical))
     keys = sorted(key for key in reference.titles if key not in not_inputs)
-    is_numeric = {key: key not in categorical and reference.holds_numbers(key) for key in keys}
+    # The reference sets a column's kind, unless it is blank there.
+    is_numeric = {
+        key: key not in categorical and (reference if reference.rows[key].count() else batch).holds_numbers(key)
+        for key in keys
+    }
     old, new = (
         pd.DataFrame(
             {reference.titles[key]: table.numbers(key) if is_numeric[key] else _categories(table, key) for key in keys},

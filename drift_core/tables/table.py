@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from drift_core.errors import DriftgateError
 from drift_core.tables.numbers import NO_VALUE, DecimalMark, readings
 
 _PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+_LARGEST = 1e100
 _DATE_FORMATS = ("ISO8601", "%d/%m/%Y", "%d/%m/%Y %H:%M", "%d/%m/%Y %H:%M:%S", "%d/%m/%y", "%d.%m.%Y")
 
 
@@ -80,6 +80,8 @@ class Table:
 
     def holds_numbers(self, column: str) -> bool:
         """True even with a few bad cells, so that `numbers` names them and they don't pass for categories."""
+        if self.rows[column].dtype.kind in "iuf":
+            return True
         text = as_text(self.rows[column].iloc[:: len(self.rows) // 2000 + 1]).dropna()
         text = text[~text.str.lower().isin(NO_VALUE)]
         is_number = pd.concat(readings(text), axis="columns").notna().any(axis="columns")
@@ -96,7 +98,7 @@ class Table:
             is_number = cells.astype(object).map(_is_number).astype(bool)
             values = self._parse(column, as_text(cells.mask(is_number)), are_whole)
             values = values.mask(is_number, cells.astype(object).where(is_number).astype("float64"))
-        self.refuse(values.abs() == np.inf, column, "is not a finite number")
+        self.refuse(values.abs() > _LARGEST, column, "is infinite, or too large to compute with")
         if are_whole:
             self.refuse((values % 1 > 0) | (values < 0) | (values > 2**53), column, "is not a whole number")
         return values

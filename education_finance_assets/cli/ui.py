@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import sys
 import sysconfig
@@ -38,6 +39,8 @@ def ui(sample: flags.Sample = False, port: Annotated[int, typer.Option(help="The
     # Dagster starts its own programs by name, so they must be on the path.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     serve = ["dev", "--workspace", str(deployment / "workspace.yaml"), "--host", "127.0.0.1", "--port", str(port)]
+    # A shell starts a background job with SIGINT ignored, and Dagster would then ignore SIGTERM as well.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execv(
         sys.executable,
         [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", *serve, "--log-level", "warning"],

@@ -12,10 +12,11 @@ from education_finance_assets.method.declarations import CODE, NAME, POPULATION,
 from education_finance_assets.pinning.columns import DECLARED_ON, INDICATOR_VALUE, RELEASE_COLUMNS
 from education_finance_assets.pinning.statements import Statements
 
+# These names have a space, which no user's column keeps.
+_INPUT, _ROW = "input number", "row number"
 # A code without its check digit, which SIOPE omits and which can't be computed.
 _STEM = "code stem"
 _KEY = [YEAR, _STEM]
-_ORIGIN = ["input", "row"]
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,14 @@ class Merged:
 
 def merge(inputs: Sequence[Statements], pinned: pd.DataFrame, open_years: Sequence[int] = ()) -> Merged:
     """`pinned` holds the rows of an extended release. Only later years, and `open_years`, take new rows."""
-    stated = pd.concat({position: each.rows for position, each in enumerate(inputs)}, names=_ORIGIN)
+    stated = pd.concat({position: each.rows for position, each in enumerate(inputs)}, names=[_INPUT, _ROW])
     stated[_STEM], pinned = stated[CODE].str[:6], pinned.assign(**{_STEM: pinned[CODE].str[:6]})
     is_pinned = (stated[YEAR] <= (pinned[YEAR].max() if len(pinned) else 0)) & ~stated[YEAR].isin(open_years)
     is_current = pd.Series(False, index=stated.index)
     new = stated.loc[~is_pinned, _KEY].drop_duplicates().set_index(_KEY)
     for column in stated.columns.drop([*_KEY, CODE, DECLARED_ON], errors="ignore"):
         speakers = [position for position, each in enumerate(inputs) if column in each.rows]
-        latest = _latest(stated[stated.index.isin(speakers, level="input")])
+        latest = _latest(stated[stated.index.isin(speakers, level=_INPUT)])
         is_current |= stated.index.isin(latest.index)
         given = latest.dropna(subset=column)
         _require_agreement(inputs, given, _KEY, column)
@@ -54,7 +55,7 @@ def merge(inputs: Sequence[Statements], pinned: pd.DataFrame, open_years: Sequen
 
 
 def _of(flags: pd.Series, position: int) -> pd.Series:
-    return flags[flags.index.get_level_values("input") == position].droplevel("input")
+    return flags[flags.index.get_level_values(_INPUT) == position].droplevel(_INPUT)
 
 
 def _latest(stated: pd.DataFrame) -> pd.DataFrame:
@@ -101,7 +102,7 @@ def _require_complete(inputs: Sequence[Statements], stated: pd.DataFrame, new: p
     needs = {VALUE: "indicator 56", POPULATION: "NUM_POPU, from Dados_Gerais_Siope", STATE: "SIG_UF"}
     for year, rows in new.reindex(columns=list(needs)).groupby(YEAR):
         for column, siope_name in needs.items():
-            if rows[column].isna().all():
+            if (rows[column].isna() | (rows[column] == 0)).all():
                 raise DriftgateError(f"No input gives {column} ({siope_name}) for {year}. Add a file that does.")
     if len(new) and len(stateless := stated[stated.set_index(_KEY).index.isin(new.index[new[STATE].isna()])]):
         raise DriftgateError(f"{_place(inputs, stateless.index[0], CODE)}: no input gives this municipality's state.")

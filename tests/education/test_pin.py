@@ -25,7 +25,7 @@ def refusal(*arguments):
 
 
 def test_every_form_of_the_same_rows_gives_the_same_release():
-    rows = towns({2021: 1, 2022: 1}, size=30).assign(form=7, vendor="007", is_late=True, empty=np.nan)
+    rows = towns({2021: 1, 2022: 1}, size=30).assign(form=7, input=1, row=2, vendor="007", is_late=True, empty=np.nan)
     rows.loc[3, [VALUE, "population"]] = np.nan, 22_516
     rows.sample(frac=1, random_state=0).astype({CODE: int, "state_code": "category"}).to_parquet("rows.parquet")
     rows.to_excel("rows.xlsx", index=False)
@@ -71,6 +71,7 @@ def test_saved_replies_of_the_service(real_data):
         ([",2021,BA,5,1"], "an empty cell must be filled in"),
         (["1000000,2021,BA,5.5,1"], "'5.5' is not a whole number"),
         (["1000000,2021,BA,5,"], f"No input gives {VALUE}"),
+        (["1000000,2021,BA,0,1"], "No input gives population"),
         ([], "no municipal row"),
     ],
 )

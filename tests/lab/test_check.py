@@ -87,6 +87,13 @@ def test_drift_is_reported_by_importance_and_text_stays_text(page):
     assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 375]
 
 
+def test_a_columns_kind_survives_blanks_and_infinities():
+    check(reference=REFERENCE.assign(van=None))
+    assert (found()["input_drift"][0]["column"], found()["input_drift"][0]["kind"]) == ("van", "categorical")
+    REFERENCE.fillna(np.inf).to_parquet("r.parquet")
+    assert "column rain: 'inf' is infinite" in check("--reference", "r.parquet").output
+
+
 def spoil(rows, column, value):
     return rows.assign(**{column: rows[column].astype(object).mask(rows.index == 3, value)})
 
@@ -103,6 +110,7 @@ def spoil(rows, column, value):
         ({"reference": REFERENCE[:99]}, "99 usable, of 100"),
         ({"batch": spoil(BATCH, "eta", None)}, "row 5, column eta: an empty cell"),
         ({"reference": spoil(REFERENCE, "km", "far")}, "row 5, column km: 'far' is not a number"),
+        ({"reference": spoil(REFERENCE, "minutes", 1e300)}, "too large to compute with"),
         ({"labels": REFERENCE}, "No id in labels.csv is in the batch"),
         ({"reference": REFERENCE.assign(minutes=REFERENCE["eta"])}, "no errors at all"),
     ],

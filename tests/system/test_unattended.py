@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from education_finance_assets.defs.schedule import REASON_TAG, SCHEDULE_NAME
 from tests.education.exports import pinned, siope_export
 from tests.education.support import decide, has_queue, pin, towns
-from tests.support import PROJECT, SECRET, all_bytes, eventually, mailbox, read_json, webhook, write_settings
-from tests.system.support import serve
+from tests.support import PROJECT, SECRET, all_bytes, eventually, free_port, mailbox, read_json, webhook, write_settings
+from tests.system.support import EDUCATION, UI, process, serve
 
 OUT = Path("output/sample/education")
 YEARS = ["2019", "2020", "2021", "2022", "2023"]
@@ -120,3 +120,14 @@ def test_an_extended_release_is_picked_up_even_after_a_run_that_never_ended(page
         eventually(lambda: has_queue(2023))
         assert ui.finished_runs(6)[-1][REASON_TAG] == "never_built"
         expect_spread_check(page, ui, "2023", "Passed", "Passed (3)", Path("output/education"))
+
+
+def test_a_ui_in_the_background_keeps_its_port_and_stops_when_told():
+    ignoring_sigint = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *EDUCATION]
+    ui = UI(free_port())
+    with process(*ignoring_sigint, "ui", "--sample", "--port", str(ui.port), log="ui.log") as server:
+        eventually(ui.loaded_locations)
+        second = subprocess.run([*EDUCATION, "ui", "--sample", "--port", str(ui.port)], capture_output=True, text=True)
+        assert (second.returncode, "Can't listen on port" in second.stderr) == (1, True)
+        server.terminate()
+        eventually(lambda: server.poll() is not None)
