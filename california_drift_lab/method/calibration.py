@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.model_selection import KFold
 
 from california_drift_lab.method.housing import INPUTS, PRICE, Split
-from california_drift_lab.method.models import LEARNS_FROM, Predictions, fit_model, training_rows
+from california_drift_lab.method.models import Predictions, fit_model, for_each_model, training_rows
 from california_drift_lab.method.scenarios import BATCH_SIZE
 from drift_core.batch_drift import psi_of_batches
 from drift_core.expected_error import expect_errors
@@ -47,14 +47,17 @@ def ordinary_errors(training: pd.DataFrame) -> OrdinaryErrors:
 
 
 def calibrate(split: Split, predictions: Predictions) -> Calibration:
-    expected, harm_checks, psi_lines = {}, {}, {}
-    for model in LEARNS_FROM:
-        training = training_rows(split, model)
-        ordinary = ordinary_errors(training)
-        on_training, expected[model] = ordinary.expect(split.held_out, predictions.on_held_out(split, model))
-        harm_checks[model] = HarmCheck.calibrate(ordinary.errors, on_training, BATCH_SIZE)
-        psi_lines[model] = _psi_line(training[INPUTS].to_numpy())
-    return Calibration(pd.DataFrame(expected), harm_checks, psi_lines)
+    def harm_check(model: str) -> tuple[HarmCheck, Floats]:
+        ordinary = ordinary_errors(training_rows(split, model))
+        on_training, on_held_out = ordinary.expect(split.held_out, predictions.on_held_out(split, model))
+        return HarmCheck.calibrate(ordinary.errors, on_training, BATCH_SIZE), on_held_out
+
+    fitted = for_each_model(harm_check)
+    return Calibration(
+        rows=pd.DataFrame({model: expected for model, (_, expected) in fitted.items()}),
+        harm_checks={model: check for model, (check, _) in fitted.items()},
+        psi_lines=for_each_model(lambda model: _psi_line(training_rows(split, model)[INPUTS].to_numpy())),
+    )
 
 
 def _psi_line(reference: Floats) -> float:

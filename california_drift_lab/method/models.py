@@ -1,17 +1,23 @@
 """The two price models, and how much each leans on each input."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.inspection import permutation_importance
+from threadpoolctl import threadpool_limits
 
 from california_drift_lab.method.housing import INPUTS, PRICE, Split
 from california_drift_lab.method.scenarios import everywhere, in_north
 from drift_core.statistics import Floats
 
 LEARNS_FROM = {"state": everywhere, "north": in_north}
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -50,15 +56,19 @@ def fit_model(rows: pd.DataFrame) -> HistGradientBoostingRegressor:
     return HistGradientBoostingRegressor(random_state=0).fit(rows[INPUTS].to_numpy(), rows[PRICE].to_numpy())
 
 
+def for_each_model(work: Callable[[str], _Result]) -> dict[str, _Result]:
+    """A thread per model, each without OpenMP's own, which crawl when they share cores."""
+    with ThreadPoolExecutor(len(LEARNS_FROM), initializer=threadpool_limits, initargs=(1, "openmp")) as threads:
+        return dict(zip(LEARNS_FROM, threads.map(work, LEARNS_FROM), strict=True))
+
+
 def predict_all(split: Split) -> Predictions:
     inputs = split.rows[INPUTS].to_numpy()
-    return Predictions(
-        pd.DataFrame({name: fit_model(training_rows(split, name)).predict(inputs) for name in LEARNS_FROM})
-    )
+    return Predictions(pd.DataFrame(for_each_model(lambda name: fit_model(training_rows(split, name)).predict(inputs))))
 
 
 def measure_importance(split: Split) -> Importance:
-    return Importance({model: _importance_of(split, model) for model in LEARNS_FROM})
+    return Importance(for_each_model(lambda name: _importance_of(split, name)))
 
 
 def _importance_of(split: Split, model: str) -> dict[str, float]:
