@@ -11,7 +11,7 @@ from drift_core.statistics import MIN_VALUES, PSI_LINE, DecileBins, Floats, psi_
 
 BLANKS_LINE = 0.10
 
-# Categories under this share of the reference share one bin with the new ones, or every rare name would be drift.
+# Categories under this share of the reference share one bin, or every rare name would be drift.
 _RARE_SHARE = 0.01
 _NEW_CATEGORIES_NAMED = 10
 
@@ -65,8 +65,16 @@ def _decile_shares(old: pd.Series, new: pd.Series) -> tuple[Floats, Floats]:
     return bins.shares, bins.shares_of(new)
 
 
+def common_categories(old: pd.Series) -> pd.Index:
+    """The most common first."""
+    counts = old.sort_values().value_counts()
+    return counts.index[counts >= max(_RARE_SHARE * counts.sum(), 5)]
+
+
 def _category_shares(old: pd.Series, new: pd.Series) -> tuple[Floats, Floats]:
-    counts = old.value_counts().sort_index()
-    before = counts[counts >= max(_RARE_SHARE * len(old), 5)] / len(old)
-    after = new.value_counts(normalize=True).reindex(before.index, fill_value=0)
+    """The common categories, the new ones and the rare ones."""
+    common, counts = common_categories(old), old.value_counts()
+    # Good and Turing's estimate: new categories are as frequent as those that were seen once.
+    before = np.append(counts[common], (counts == 1).sum()) / len(old)
+    after = np.append(new.value_counts().reindex(common, fill_value=0), (~new.isin(counts.index)).sum()) / len(new)
     return np.append(before, 1 - before.sum()), np.append(after, 1 - after.sum())

@@ -73,9 +73,10 @@ class HarmCheck:
     def run(self, predictions: Floats, expected: Floats, ask: AskForLabels) -> HarmReading:
         """The rows must come in random order. Labels are asked for from the first row on."""
         mix = expected / self.usual_expected_error
-        # Harder rows excuse a small rise in the error. Rows that are surely much harder excuse none.
-        is_much_harder = mix.mean() - 2 * mix.std() / np.sqrt(mix.size) > TOLERATED_RATIO
-        yardstick = self.usual_error * (mix / mix.mean() if is_much_harder else mix)
+        # Harder rows excuse a small rise in the error. Any other clear change of mix is held to the usual error.
+        doubt = 2 * mix.std() / np.sqrt(mix.size)
+        is_excused = 1 - doubt <= mix.mean() <= TOLERATED_RATIO + doubt
+        yardstick = self.usual_error * (mix if is_excused else mix / mix.mean())
         bins = np.array(self.edges), np.array(self.log_ratios)
         errors, evidence = np.empty(0), np.empty(0)
         status: Status = "needs_labels"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from california_drift_lab.check.inputs import Inputs
-from drift_core.column_drift import ColumnDrift, compare_column
+from drift_core.column_drift import ColumnDrift, common_categories, compare_column
 from drift_core.errors import DriftgateError
 from drift_core.expected_error import expect_errors
 from drift_core.harm_check import FALSE_ALARM_RATE, HarmCheck, HarmReading
@@ -45,13 +45,16 @@ class Assessment:
 
     @property
     def summary(self) -> str:
+        if self.labelled_error is None or self.harm.status == "needs_labels":
+            return f"NO ANSWER YET: label {len(self.label_next)} more rows. {INPUTS_PROVE_NOTHING}"
         used = self.harm.labels_used
+        errors = f"Mean error: {self.labelled_error:,.6g} on {used} random labels, and {self.usual_error:,.6g} usually."
         if self.harm.status == "hurt":
-            return f"HURT: on {used} random labels, the model's errors are larger than usual."
-        if self.harm.status == "fine":
-            ending = " The labels ran out before the evidence was strong." * (used == self.check.max_labels)
-            return f"FINE: {used} random labels give no sign of harm, though a small one could go unseen.{ending}"
-        return f"NO ANSWER YET: label {len(self.label_next)} more rows. {INPUTS_PROVE_NOTHING}"
+            return f"HURT: the errors are larger than chance explains. {errors}"
+        if self.labelled_error > 2 * self.usual_error:
+            return f"FINE ON MOST ROWS, but a few are far off, so read their labels. {errors}"
+        ending = " The labels ran out before the evidence was strong." * (used == self.check.max_labels)
+        return f"FINE: no sign of harm, though a small or rare one could go unseen. {errors}{ending}"
 
 
 def assess(
@@ -68,8 +71,14 @@ def assess(
     if not errors[learned].any():
         raise DriftgateError("The reference has no errors at all. Give rows that the model never learned.")
 
+    chance = _CHANCE_OF_DRIFT / (len(reference.inputs.columns) + 1)
+    drifts = [
+        compare_column(name, reference.inputs[name], batch.inputs[name], chance) for name in reference.inputs.columns
+    ]
+    # The error model would have to guess about a column that has moved, such as a date.
+    steady = [drift.column for drift in drifts if drift.status == "steady"]
     with threadpool_limits(1, user_api="openmp"):  # The samples are small, and threads only contend.
-        on_reference, on_batch = _expect(given, learned, drawn, errors[learned])
+        on_reference, on_batch = _expect(given, steady, learned, drawn, errors[learned])
     check = HarmCheck.calibrate(errors[learned], on_reference, drawn.size, false_alarm_rate)
     predictions, truths = batch.predictions.to_numpy()[drawn], batch.truths.to_numpy()[drawn]
     harm = check.run(predictions, on_batch, truths.__getitem__)
@@ -77,10 +86,6 @@ def assess(
     unlabelled = drawn[: check.max_labels][np.isnan(truths[: check.max_labels])]
     wanted = unlabelled[: LABELS_ASKED_AT_ONCE * (harm.status == "needs_labels")]
     counted = (truths - predictions)[: harm.labels_used]
-    chance = _CHANCE_OF_DRIFT / (len(reference.inputs.columns) + 1)
-    drifts = [
-        compare_column(name, reference.inputs[name], batch.inputs[name], chance) for name in reference.inputs.columns
-    ]
     return Assessment(
         harm=harm,
         check=check,
@@ -114,9 +119,11 @@ def _shuffled(identity: pd.Series | pd.DataFrame, seed: int) -> _Positions:
     return np.argsort(pd.util.hash_array(hashes + np.uint64(seed)), kind="stable")[:_SAMPLE_ROWS]
 
 
-def _expect(given: Inputs, learned: _Positions, drawn: _Positions, errors: Floats) -> tuple[Floats, Floats]:
+def _expect(
+    given: Inputs, steady: list[str], learned: _Positions, drawn: _Positions, errors: Floats
+) -> tuple[Floats, Floats]:
     old, new = given.reference.inputs.iloc[learned], given.batch.inputs.iloc[drawn]
-    columns = [_as_numbers(old[name], new[name]) for name in old.columns]
+    columns = [_as_numbers(old[name], new[name]) for name in steady]
     predictions = np.concatenate([given.reference.predictions.iloc[learned], given.batch.predictions.iloc[drawn]])
     both = np.column_stack([*columns, predictions])
     return expect_errors(both[: learned.size], errors, both[learned.size :])
@@ -126,7 +133,7 @@ def _as_numbers(old: pd.Series, new: pd.Series) -> Floats:
     """For trees, which need only an order: categories go by how common they are, and blanks below everything."""
     both = pd.concat([old, new])
     if old.dtype.kind != "f":
-        common_first = old.sort_values().value_counts().index
+        common_first = common_categories(old)
         positions = common_first.get_indexer(pd.Index(both))
         both = pd.Series(np.where(positions < 0, len(common_first), positions), dtype=float).mask(
             both.isna().to_numpy()

@@ -117,6 +117,10 @@ def _truths(labels: Table | None, columns: Columns, batch_ids: pd.Series) -> pd.
 
 def _input_columns(reference: Table, batch: Table, columns: Columns) -> tuple[pd.DataFrame, pd.DataFrame]:
     not_inputs = {*columns.keys, *map(column_key, columns.ignored)}
+    if unknown := [
+        name for name in columns.ignored if all(column_key(name) not in each for each in (reference, batch))
+    ]:
+        raise UsageError(f"Neither table has a column {unknown[0]} to ignore.")
     for table, other in ((reference, batch), (batch, reference)):
         if lacking := [title for key, title in other.titles.items() if key not in table and key not in not_inputs]:
             raise DriftgateError(

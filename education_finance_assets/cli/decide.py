@@ -15,6 +15,7 @@ from education_finance_assets.method.queue import build_queue
 from education_finance_assets.method.registry import build_registry
 from education_finance_assets.method.verdict import Verdict
 from education_finance_assets.method.window import History, replay
+from education_finance_assets.outputs.next_steps import WHO, WHY
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 
@@ -48,8 +49,8 @@ def decide(
     with errors_as_messages():
         if accept + len(quarantine or []) != 1:
             raise UsageError("Give either --accept or one --quarantine COLUMN=VALUE. Repeat the command to add more.")
-        if not (by.strip() and reason.strip()):
-            raise UsageError("--by and --reason can't be empty: they are the record of who decided, and why.")
+        if by.strip() in ("", WHO) or reason.strip() in ("", WHY):
+            raise UsageError("Fill in --by and --reason: they are the record of who decided, and why.")
         study = Study.open(EducationSettings.load(chosen))
         study.require_scored_year(year)
         declarations, (history, verdicts) = study.declarations(year), _judge_every_year(study)

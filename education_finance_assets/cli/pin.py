@@ -14,7 +14,7 @@ from drift_core.tables import Table, read_tables
 from drift_core.terminal import DecimalFlag, console, errors_as_messages, say, say_what_was_read, show_table
 from education_finance_assets.method.declarations import POPULATION, VALUE, YEAR
 from education_finance_assets.pinning import siope
-from education_finance_assets.pinning.columns import HEADER_NAMES
+from education_finance_assets.pinning.columns import HEADER_NAMES, RELEASE_COLUMNS
 from education_finance_assets.pinning.pin import Draft, draft_release, require_unused, write_draft
 from education_finance_assets.releases.manifest import MANIFEST_NAME, manifest_hash
 from education_finance_assets.releases.release import Release
@@ -88,6 +88,8 @@ def _show(draft: Draft, base: Release | None) -> None:
         say(f"Extended {base.identity.title}, whose manifest is {base.identity.manifest_sha256}.")
     for table in draft.tables:
         say_what_was_read(table, draft.columns_left_out(table))
+    if further := [name for name in draft.rows.columns if name not in RELEASE_COLUMNS]:
+        say(f"Carried along, so check that none is misspelt or private: {', '.join(further)}.", style="yellow")
     say()
     show_table(
         ["Year", "Municipalities", "With a value", "With a population", "Median R$", ""],

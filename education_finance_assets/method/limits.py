@@ -5,17 +5,19 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 _Ceiling = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
+# So that 5, meant as 5%, can't switch a gate off.
+_Share = Annotated[_Ceiling, Field(le=1)]
 
 
 class Limits(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    missingness_delta: _Ceiling = 0.10
+    missingness_delta: _Share = 0.10
     psi: _Ceiling = 0.25
     median_log_shift: _Ceiling = 0.30
     # The lowest and the highest ratio that pass. An unchanged year, at 1, always does.
-    spread_ratio: tuple[Annotated[_Ceiling, Field(le=1)], Annotated[_Ceiling, Field(ge=1)]] = (0.80, 1.25)
-    signal_rate: _Ceiling = 0.05
+    spread_ratio: tuple[_Share, Annotated[_Ceiling, Field(ge=1)]] = (0.80, 1.25)
+    signal_rate: _Share = 0.05
 
     def allows(self, gate: str, measure: float | None) -> bool:
         """A measure that can't be computed is never allowed."""

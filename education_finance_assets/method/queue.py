@@ -1,5 +1,6 @@
 """The declarations that a person should read first."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,8 @@ class Queue:
     rows_screened: int
     rows_compared_with_own_past: int
     rows_quarantined: int
+    # Municipalities of the reference year that have no row at all.
+    absent_by_state: dict[str, int]
     peer_signals: pd.DataFrame
     own_history_signals: pd.DataFrame
     # Zero, negative and missing values, which no score can rank.
@@ -42,7 +45,9 @@ def build_queue(history: History, registry: Registry, verdict: Verdict) -> Queue
         past_brl=changes["past_brl"],
     )
     unusable = entries.assign(reason=year.rows[EXCLUSION].astype("str"), **_FLAGS)
+    before = history[verdict.reference_year].rows
     return Queue(
+        absent_by_state=dict(Counter(before.loc[~before[CODE].isin(year.rows[CODE]), STATE]).most_common()),
         rows_screened=len(year.usable),
         rows_compared_with_own_past=int(changes["robust_z"].count()),
         rows_quarantined=int(year.is_quarantined.sum()),

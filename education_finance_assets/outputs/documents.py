@@ -57,6 +57,7 @@ def queue_json(judged: JudgedYear, queue: Queue) -> bytes:
         rows_screened=queue.rows_screened,
         rows_compared_with_own_past=queue.rows_compared_with_own_past,
         rows_quarantined=queue.rows_quarantined,
+        absent_by_state=queue.absent_by_state,
         **{name: entries(rows) for name, rows in queue_lists(queue).items()},
     )
 

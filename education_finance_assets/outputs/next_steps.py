@@ -9,6 +9,9 @@ from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.releases import kaggle
 from education_finance_assets.releases.release import ReleaseIdentity
 
+# Placeholders, which `decide` refuses.
+WHO, WHY = "YOUR NAME", "WHY"
+
 
 @dataclass(frozen=True)
 class Step:
@@ -23,7 +26,7 @@ def next_steps(report: DriftReport, release_flags: Sequence[str]) -> list[Step]:
 
     def decide(*action: str) -> str:
         words = ["education-finance", "decide", "--year", str(verdict.year), *action, *release_flags]
-        return f'{shlex.join(words)} --by "YOUR NAME" --reason "WHY"'
+        return f'{shlex.join(words)} --by "{WHO}" --reason "{WHY}"'
 
     steps = []
     for found in report.explanations:

@@ -40,7 +40,7 @@ def merge(inputs: Sequence[Statements], pinned: pd.DataFrame, open_years: Sequen
         given = latest.dropna(subset=column)
         _require_agreement(inputs, given, _KEY, column)
         _require_unchanged(inputs, given[is_pinned[given.index]], pinned, column)
-        new[column] = given.sort_values(column).groupby(_KEY)[column].last()
+        new[column] = given.sort_values(column).groupby(_KEY)[column].last().reindex(new.index)
     _require_complete(inputs, stated[~is_pinned], new)
     rows = pd.concat([pinned, new.reset_index()], ignore_index=True)
     rows[CODE] = rows[_STEM].map(_longest_codes(inputs, stated, pinned)).astype("str")
@@ -91,6 +91,11 @@ def _require_unchanged(inputs: Sequence[Statements], given: pd.DataFrame, pinned
     if (differs := (held != given[column]).fillna(True)).any():
         origin: Any = differs.idxmax()
         year, cell = given[YEAR][origin], held[origin]
+        if year not in set(pinned[YEAR]):
+            raise DriftgateError(
+                f"{_place(inputs, origin, YEAR)}: {year} comes before the extended release's last year, so it would "
+                f"change earlier verdicts. Remove its rows, or give --replace-year {year} to add it all the same."
+            )
         raise DriftgateError(
             f"{_place(inputs, origin, column)} says {given[column][origin]} for {year}, but the extended release has "
             f"{'nothing' if pd.isna(cell) else cell}. Extending leaves its years as they are. Remove the rows of "

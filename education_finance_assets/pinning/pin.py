@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from drift_core.errors import DriftgateError, UsageError
+from drift_core.statistics import MIN_VALUES
 from drift_core.tables import Table
 from education_finance_assets.method.cells import comparable
-from education_finance_assets.method.declarations import CODE, SCHEMA, YEAR, declare
-from education_finance_assets.pinning.columns import KNOWN
+from education_finance_assets.method.declarations import CODE, POPULATION, SCHEMA, YEAR, declare
+from education_finance_assets.pinning.columns import INDICATORS, KNOWN
 from education_finance_assets.pinning.further_columns import carry_further_columns
 from education_finance_assets.pinning.merge import merge
 from education_finance_assets.pinning.statements import read_statements
@@ -19,6 +21,7 @@ from education_finance_assets.releases.release import SAMPLE_SOURCE_ID, Release
 from education_finance_assets.releases.writer import write_release
 
 SOURCE_ID = "pinned release"
+_UNIT_JUMP = 50
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ def draft_release(
             f"The inputs hold no municipal row of a full year. Left out: {', '.join(reasons) or 'none'}."
         )
     merged = merge(inputs, pinned, replaced_years)
+    _require_steady_units(merged.rows, set(pinned[YEAR]))
     years = sorted(set(merged.rows[YEAR].tolist()))
     if lost := [year for year in replaced_years if year not in years]:
         raise UsageError(f"No input has rows for {lost[0]}, so nothing can replace that year.")
@@ -53,6 +57,19 @@ def draft_release(
         raise UsageError(f"--founding-through-year must be one of the years read: {', '.join(map(str, years))}.")
     source_id = SAMPLE_SOURCE_ID if base and base.identity.is_sample else SOURCE_ID
     return Draft(merged.rows, founding, source_id, [*merged.tables, *(each for each in tables if not len(each.rows))])
+
+
+def _require_steady_units(rows: pd.DataFrame, pinned_years: set[int]) -> None:
+    """No gate would notice: the feature is relative to its own year."""
+    for column in rows.columns.intersection([POPULATION, *INDICATORS.values()]):
+        by_year = rows.loc[rows[column] > 0].groupby(YEAR)[column]
+        medians = by_year.median()[by_year.count() >= MIN_VALUES]
+        for (earlier, before), (year, now) in pairwise(medians.items()):
+            if max(now / before, before / now) > _UNIT_JUMP and not {earlier, year} <= pinned_years:
+                raise DriftgateError(
+                    f"The median of {column} is {before:,.2f} in {earlier} but {now:,.2f} in {year}, so the units "
+                    "differ. Give reais, people and percentages, not thousands or fractions."
+                )
 
 
 def require_unused(folder: Path) -> None:

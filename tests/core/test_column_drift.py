@@ -52,6 +52,11 @@ def test_a_column_of_unique_names_does_not_drift():
     assert compare([f"old {n}" for n in range(200)], [f"new {n}" for n in range(200)], "str").status == "steady"
 
 
+def test_recurring_codes_that_are_all_replaced_drift():
+    old, new = ([f"{prefix}{n % 300}" for n in range(900)] for prefix in "ab")
+    assert [compare(old, batch, "str").status for batch in (old[:300], new)] == ["steady", "drifted"]
+
+
 def test_noise_in_a_small_batch_is_rarely_drift():
     random = np.random.default_rng(0)
     drifts = [compare(random.normal(size=200), random.normal(size=80)) for _ in range(200)]

@@ -58,6 +58,10 @@ def test_harder_rows_excuse_only_a_small_rise(check):
     assert share_hurt(check, errors * 2, ONES * 2) > 0.97
 
 
+def test_rows_that_only_look_easy_are_held_to_the_usual_error(check):
+    assert share_hurt(check, np.random.default_rng(4).normal(size=(300, 500)), ONES / 2) < 0.04
+
+
 def test_it_asks_a_few_at_a_time_and_waits_at_a_gap(check):
     asked, truths = [], np.random.default_rng(5).normal(size=500)
 

@@ -37,7 +37,8 @@ def test_the_printed_command_releases_the_queue_and_deleting_it_withdraws_the_qu
     release = pin(faulty())
     offered = next(line for line in run_release(release).output.splitlines() if "--quarantine" in line)
 
-    decided = education(*shlex.split(offered)[1:])
+    assert "Fill in --by" in education(*shlex.split(offered)[1:]).output
+    decided = education(*shlex.split(offered)[1:], "--by", "Test Operator", "--reason", "A test")
     assert run_release(release).exit_code == 0
 
     queue = read_json(OUT / "2022/review_queue.json")

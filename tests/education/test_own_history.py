@@ -51,3 +51,8 @@ def test_a_gap_in_the_reference_year_is_bridged_by_the_year_before():
     rows.loc[1210, VALUE] *= 2
     first = queue_of(rows, 2023).own_history_signals.iloc[0]
     assert (first[CODE], first["past_year"], first["past_brl"]) == ("1000100", 2021, rows.loc[10, VALUE])
+
+
+def test_municipalities_that_sent_no_row_are_counted_by_state(rows):
+    gone = rows[600:].query("state_code == 'RS'").index[:20]
+    assert queue_of(rows.drop(index=gone), 2022).absent_by_state == {"RS": 20}

@@ -112,11 +112,25 @@ def test_extending_keeps_founding_years_signals_and_decisions():
         pd.testing.assert_frame_equal(queue_of(table_of(longer), year).peer_signals, queue_of(rows, year).peer_signals)
 
 
+@pytest.mark.parametrize("repeated", [slice(None), slice(5, 7)])
+def test_rows_that_the_release_has_are_not_added_again(repeated):
+    rows = towns({2021: 1, 2022: 1}, size=5)
+    base = pinned(csv(rows), into="base")
+    assert pinned("base", csv(rows[repeated]))["manifest_sha256"] == base["manifest_sha256"]
+
+
+@pytest.mark.parametrize("column", [VALUE, "population"])
+def test_a_year_in_other_units_is_refused(column):
+    rows = towns({2021: 1, 2022: 1}, size=60)
+    rows.loc[60:, column] //= 1000
+    assert f"The median of {column}" in refusal(csv(rows))
+
+
 def test_an_earlier_year_changes_only_when_it_is_replaced_by_name():
     rows = towns({2021: 1, 2022: 1}, size=5)
     base = pin(rows.drop(index=9))["release_dir"]
     assert "the extended release has nothing" in refusal(base, csv(rows))
-    assert "the extended release has nothing" in refusal(base, csv(rows[:5].assign(year=2020)))
+    assert "2020 comes before" in refusal(base, csv(rows[:5].assign(year=2020)))
     rows.loc[5, VALUE] = 1.5
     assert f"row 2, column {VALUE} says 1.5 for 2022" in refusal(base, csv(rows[5:9]))
     assert "wrong SHA-256" in refusal(base, csv(rows), "--manifest-sha256", "0" * 64)

@@ -94,6 +94,24 @@ def test_a_columns_kind_survives_blanks_and_infinities():
     assert "column rain: 'inf' is infinite" in check("--reference", "r.parquet").output
 
 
+def test_a_column_that_moved_is_reported_and_has_no_say_in_the_verdict():
+    check(labels=BATCH)
+    without = found()["evidence"]
+    check(
+        reference=REFERENCE.assign(day=[f"2024-01-{n % 30}" for n in range(600)]),
+        batch=BATCH.assign(day="2024-02-1"),
+        labels=BATCH,
+    )
+    assert (found()["input_drift"][0]["column"], found()["input_drift"][0]["status"]) == ("day", "drifted")
+    assert found()["evidence"] == without
+
+
+def test_a_wild_label_is_never_passed_over_in_silence():
+    check()
+    result = check(labels=BATCH.assign(minutes=BATCH["minutes"].mask(BATCH["id"] == found()["label_next"][0], 9000)))
+    assert "a few are far off" in result.output
+
+
 def spoil(rows, column, value):
     return rows.assign(**{column: rows[column].astype(object).mask(rows.index == 3, value)})
 
