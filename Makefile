@@ -23,7 +23,7 @@ run: $(INSTALLED)
 
 # Serves whichever was run last, the sample or real data.
 ui: $(INSTALLED)
-	@case "$$(ls -t dagster_home/last_education_run.json dagster_home/sample/last_education_run.json 2>/dev/null)" in \
+	@case "$$(ls -t dagster_home/last_education_run.json dagster_home/sample/last_education_sample.json 2>/dev/null)" in \
 	dagster_home/sample/*) DAGSTER_HOME="$(SAMPLE_HOME)" exec $(BIN)/education-finance ui --sample $(ARGS) ;; \
 	*) DAGSTER_HOME="$(REAL_HOME)" exec $(BIN)/education-finance ui $(ARGS) ;; \
 	esac

@@ -31,8 +31,9 @@ def decided_study(release: Path, scratch: Path) -> Study:
     rows = study.declarations(2023)
     choice = "education_share_of_total_expenditure_pct=0"
     study = replace(study, decisions=(deciding.quarantine(rows, study.features(rows), choice, "benchmark", "A"),))
-    verdict = replay(2025, study.history(2024, {}), study.policy).verdicts[-1]
-    acceptance = deciding.accept(study.declarations(2024), verdict, "benchmark", "B")
+    history = study.history(2024, {})
+    verdict = replay(2025, history, study.policy).verdicts[-1]
+    acceptance = deciding.accept(study.declarations(2024), history[2023], verdict, "benchmark", "B")
     return replace(study, decisions=(*study.decisions, acceptance))
 
 

@@ -32,7 +32,7 @@ _MIN_ROWS_PER_BIN = 25
 _SIMULATED_BATCHES = 10_000
 _RESAMPLED_ROWS = 20_000
 
-Status = Literal["hurt", "fine", "needs_labels"]
+Status = Literal["hurt", "fine", "inconclusive", "needs_labels"]
 # Gives the true values of these rows, with NaN for those that nobody has labelled yet.
 AskForLabels = Callable[[slice], Floats]
 
@@ -85,13 +85,13 @@ class HarmCheck:
             if np.isnan(truths := ask(rows)).any():
                 break
             errors = np.append(errors, truths - predictions[rows])
-            evidence, is_error_up = _walk(*bins, errors, yardstick[: errors.size])
-            is_last = errors.size >= self.max_labels
-            # A bias can be plain to see and still do no harm, so the error itself must be up too.
-            if is_error_up[-1] and evidence[-1] > (self.hurt_line / 2 if is_last else self.hurt_line):
+            evidence, error_ratio = _walk(*bins, errors, yardstick[: errors.size])
+            if _case_for_harm(evidence, error_ratio, self.max_labels)[-1] > self.hurt_line:
                 status = "hurt"
-            elif is_last or evidence[-1] <= FINE_LINE:
+            elif _is_fine(evidence, error_ratio, self.max_labels)[-1]:
                 status = "fine"
+            elif errors.size >= self.max_labels:
+                status = "inconclusive"
         return HarmReading(status, errors.size, tuple(evidence.tolist()), float(mix.mean()))
 
 
@@ -120,15 +120,30 @@ def _biased(errors: Floats, lean: Floats) -> Floats:
     return errors + size * lean
 
 
-def _walk(edges: Floats, log_ratios: Floats, errors: Floats, usual: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-    """After each step along the last axis: the evidence, and whether the error so far is past what is tolerated."""
+def _walk(edges: Floats, log_ratios: Floats, errors: Floats, usual: Floats) -> tuple[Floats, Floats]:
+    """After each step along the last axis: the evidence, and the error so far as a multiple of the usual."""
 
     def so_far(values: Floats) -> Floats:
         return values.cumsum(axis=-1)[..., LABELS_PER_STEP - 1 :: LABELS_PER_STEP]
 
     by_harm = so_far(log_ratios[:, np.searchsorted(edges, errors / usual, side="right")])
     evidence = np.logaddexp.reduce(by_harm, axis=0) - np.log(len(log_ratios))
-    return evidence, so_far(np.abs(errors)) > TOLERATED_RATIO * so_far(usual)
+    return evidence, so_far(np.abs(errors)) / so_far(usual)
+
+
+def _is_last(evidence: Floats, max_labels: int) -> NDArray[np.bool_]:
+    return np.arange(1, evidence.shape[-1] + 1) * LABELS_PER_STEP >= max_labels
+
+
+def _case_for_harm(evidence: Floats, error_ratio: Floats, max_labels: int) -> Floats:
+    """What is held against the line. A bias can be plain to see and do no harm, so the error itself must be up too."""
+    doubled_at_the_end = np.where(_is_last(evidence, max_labels), 2 * evidence, evidence)
+    return np.where(error_ratio > TOLERATED_RATIO, doubled_at_the_end, FINE_LINE)
+
+
+def _is_fine(evidence: Floats, error_ratio: Floats, max_labels: int) -> NDArray[np.bool_]:
+    """Bins hide how far off a few wild rows are, so the error itself must not be far up."""
+    return ((evidence <= FINE_LINE) | _is_last(evidence, max_labels)) & (error_ratio <= _WIDER_BY)
 
 
 def _highest_evidence(errors: Floats, expected: Floats, labels: int) -> Floats:
@@ -142,8 +157,8 @@ def _highest_evidence(errors: Floats, expected: Floats, labels: int) -> Floats:
         if errors[chosen].any():
             usual = expected * np.abs(errors[chosen]).mean() / expected[chosen].mean()
             drawn = random.integers(errors.size, size=(_SIMULATED_BATCHES // resamples, labels))
-            evidence, is_error_up = _walk(*_fit_bins(errors[chosen], usual[chosen]), errors[drawn], usual[drawn])
-            could_ring = is_error_up & (np.minimum.accumulate(evidence, axis=1) > FINE_LINE)
-            evidence[:, -1] *= 2  # At the last label, half the line is enough.
-            highest.append(np.where(could_ring, evidence, FINE_LINE).max(axis=1))
+            walk = _walk(*_fit_bins(errors[chosen], usual[chosen]), errors[drawn], usual[drawn])
+            is_fine = _is_fine(*walk, labels)
+            had_stopped = is_fine.cumsum(axis=1) > is_fine
+            highest.append(np.where(had_stopped, FINE_LINE, _case_for_harm(*walk, labels)).max(axis=1))
     return np.concatenate(highest)

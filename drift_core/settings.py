@@ -110,20 +110,27 @@ class JobSettings(Section):
     @classmethod
     def load_served(cls) -> Self:
         """For the UI: the data that the settings file names, or else that of the last recorded run."""
-        record = cls._last_run_path()
-        flags = json.loads(record.read_bytes())["flags"] if record and record.exists() else {}
+        sample = cls._last_flags(is_sample=True)
         if os.environ.get(SAMPLE_VARIABLE):
-            return cls.load(flags if flags.get("sample") else {"sample": True})
-        return cls.load({} if cls.source_keys & cls.written().keys() else flags)
+            return cls.load(sample or {"sample": True})
+        if cls.source_keys & cls.written().keys():
+            return cls.load()
+        real = cls._last_flags(is_sample=False)
+        return cls.load(sample if real is None else real)  # Trying the sample must not displace real data.
 
     @classmethod
     def remember(cls, flags: Mapping[str, object]) -> None:
-        if record := cls._last_run_path():
+        if record := cls._last_run_path(bool(flags.get("sample"))):
             draft = record.with_suffix(f".{os.getpid()}")
             draft.write_bytes(to_json({"format_version": FORMAT_VERSION, "flags": flags}))
             draft.replace(record)
 
     @classmethod
-    def _last_run_path(cls) -> Path | None:
+    def _last_flags(cls, is_sample: bool) -> dict[str, object] | None:
+        record = cls._last_run_path(is_sample)
+        return json.loads(record.read_bytes())["flags"] if record and record.exists() else None
+
+    @classmethod
+    def _last_run_path(cls, is_sample: bool) -> Path | None:
         home = os.environ.get("DAGSTER_HOME")
-        return Path(home) / f"last_{cls.name}_run.json" if home else None
+        return Path(home) / f"last_{cls.name}_{'sample' if is_sample else 'run'}.json" if home else None

@@ -51,9 +51,9 @@ class Assessment:
         errors = f"Mean error: {self.labelled_error:,.6g} on {used} random labels, and {self.usual_error:,.6g} usually."
         if self.harm.status == "hurt":
             return f"HURT: the errors are larger than chance explains. {errors}"
-        if self.labelled_error > 2 * self.usual_error:
-            return f"FINE ON MOST ROWS, but a few are far off, so read their labels. {errors}"
-        ending = " The labels ran out before the evidence was strong." * (used == self.check.max_labels)
+        if self.harm.status == "inconclusive":
+            return f"INCONCLUSIVE: most rows look usual, but a few are far off, so read their labels. {errors}"
+        ending = " The labels ran out before the evidence was strong." if used == self.check.max_labels else ""
         return f"FINE: no sign of harm, though a small or rare one could go unseen. {errors}{ending}"
 
 
@@ -65,7 +65,9 @@ def assess(
 ) -> Assessment:
     reference, batch = given.reference, given.batch
     weights = _importance_by_title(importance or {}, list(reference.inputs.columns))
-    learned = _shuffled(pd.concat([reference.predictions, reference.truths], axis="columns"), seed)
+    pairs = pd.DataFrame({"prediction": reference.predictions, "truth": reference.truths})
+    # Equal pairs are numbered, or they would enter the sample all together or not at all.
+    learned = _shuffled(pairs.assign(repeat=pairs.groupby(["prediction", "truth"]).cumcount()), seed)
     drawn = _shuffled(given.batch_ids, seed)
     errors = (reference.truths - reference.predictions).to_numpy()
     if not errors[learned].any():
@@ -84,7 +86,7 @@ def assess(
     harm = check.run(predictions, on_batch, truths.__getitem__)
 
     unlabelled = drawn[: check.max_labels][np.isnan(truths[: check.max_labels])]
-    wanted = unlabelled[: LABELS_ASKED_AT_ONCE * (harm.status == "needs_labels")]
+    wanted = unlabelled[: LABELS_ASKED_AT_ONCE if harm.status == "needs_labels" else 0]
     counted = (truths - predictions)[: harm.labels_used]
     return Assessment(
         harm=harm,

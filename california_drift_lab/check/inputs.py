@@ -94,8 +94,13 @@ def _require_columns(table: Table, *names: str) -> None:
         raise DriftgateError(f"{table.source} has no column {absent[0]}. It has {', '.join(table.titles.values())}.")
 
 
+def _names(table: Table, key: str) -> pd.Series:
+    """One blank makes pandas write 2 as 2.0."""
+    return table.text(key).str.replace(r"^(-?\d+)[.,]0$", r"\1", regex=True)
+
+
 def _ids(table: Table, key: str) -> pd.Series:
-    ids = table.text(key).str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)  # As a column of floats is written.
+    ids = _names(table, key)
     table.refuse(ids.isna(), key, "must be filled in")
     table.refuse(ids.duplicated(), key, "is a duplicate of an earlier row's")
     return ids
@@ -145,5 +150,5 @@ def _input_columns(reference: Table, batch: Table, columns: Columns) -> tuple[pd
 
 
 def _categories(table: Table, key: str) -> pd.Series:
-    text = table.text(key)
+    text = _names(table, key)
     return text.mask(text.str.lower().isin(["true", "false"]), text.str.lower())  # Each program has its own case.

@@ -29,15 +29,16 @@ def check(
 ) -> None:
     """Report a batch's drift and the rows to label; with their labels, say whether the model is hurt.
 
-    Exit status: 0 fine or more labels needed, 1 error, 2 bad usage, 3 hurt.
+    Exit status: 0 no harm found so far, 1 error, 2 bad usage, 3 hurt.
     """
     # Imported late, so that help needs none of scikit-learn's start-up time.
     from california_drift_lab.check.assessment import assess
     from california_drift_lab.check.inputs import Columns, read_importance, read_inputs
     from california_drift_lab.outputs.check import CHECK_PAGE, publish_check
 
-    columns, folder = Columns(id_column, prediction, target, categorical or (), ignore or ()), Folder(output)
+    columns = Columns(id_column, prediction, target, categorical or (), ignore or ())
     with errors_as_messages():
+        folder = Folder(output)
         tables = [_read(path, columns.keys, decimal) for path in (reference, batch)]
         given = _read(labels, columns.keys, decimal) if labels else None
         weights = (

@@ -64,7 +64,7 @@ def odata_table(source: str, reply: object) -> Table:
         raise DriftgateError(f'{source} is not an OData reply: it has no list of rows under "value".')
     cells = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype=object)
     table = grid.named_table(source, list(cells.columns), cells)
-    notes = ("it is one page of a longer reply",) * ("@odata.nextLink" in reply)
+    notes = ("it is one page of a longer reply",) if "@odata.nextLink" in reply else ()
     return replace(table, decimal=DecimalMark.POINT, notes=notes)
 
 

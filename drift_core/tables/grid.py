@@ -35,7 +35,7 @@ def named_table(source: str, titles: Record, cells: pd.DataFrame) -> Table:
     cells = cells.set_axis(keys, axis="columns")
     has_unnamed = bool(cells.loc[:, keys == ""].notna().any(axis=None))
     shown = dict(zip(keys, as_text(pd.Series(titles, dtype=object)), strict=True))
-    notes = ("a column with no title was left out",) * has_unnamed
+    notes = ("a column with no title was left out",) if has_unnamed else ()
     return Table(source, cells.loc[:, keys != ""], {key: shown[key] for key in keys if key}, notes=notes)
 
 
@@ -68,7 +68,8 @@ def _body(
                     f"{source}, row {start + position}: it has more fields than the header's {width}. A value that "
                     "holds the separator, such as a decimal comma, needs quotes. Mend the row."
                 )
-            short_rows += [start + position] * (len(record) < width)
+            if len(record) < width:
+                short_rows.append(start + position)
             chunk[position] = [*record, *[""] * width][:width]
         raw = pd.DataFrame(chunk, index=range(start, start + len(chunk)), columns=range(width), dtype=object)
         chunks.append(pd.DataFrame({at: _blanks_missing(raw[at], is_text) for at in raw}))

@@ -57,13 +57,17 @@ def decide(
         decision = (
             deciding.quarantine(declarations, history[year], quarantine[0], by, reason)
             if quarantine
-            else deciding.accept(declarations, verdicts[year], by, reason)
+            else deciding.accept(declarations, history[verdicts[year].reference_year], verdicts[year], by, reason)
         )
         append_decision(study.settings.decisions_path, decision)
         say(f"Recorded in {study.settings.decisions_path}: {decision.title}.")
         _show_effect(replace(study, decisions=(*study.decisions, decision)), year)
     command = shlex.join(["education-finance", "run-release", *flags.as_arguments(chosen)])
-    say(f"The schedule will pick this up. To publish it now, run:\n  {command}")
+    say(f"To publish it now, run:\n  {command}")
+    if decisions:
+        say(
+            "For the UI and the schedule to honour this file, name it as `decisions` under [education] in the settings."
+        )
 
 
 def _judge_every_year(study: Study) -> tuple[History, dict[int, Verdict]]:

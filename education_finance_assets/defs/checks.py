@@ -37,7 +37,7 @@ def founding_results(year: Features) -> Iterator[dg.AssetCheckResult]:
 
 def gate_results(judged: JudgedYear, declarations: Declarations) -> Iterator[dg.AssetCheckResult]:
     verdict = judged.report.verdict
-    verdict_id = fingerprint(values_sha256(declarations), verdict.failed_gates) if verdict.is_blocked else None
+    verdict_id = fingerprint(values_sha256(declarations.rows), verdict.failed_gates) if verdict.is_blocked else None
     for gate in GATES:
         facts = _problems(verdict.schema_problems) if gate == SCHEMA_GATE else _measure(judged, gate)
         has_failed = gate in verdict.failed_gates or gate in verdict.unmeasured_gates

@@ -8,15 +8,16 @@ from education_finance_assets.method.quarantine import columns_of, widen_quarant
 from education_finance_assets.method.verdict import Verdict
 
 
-def accept(declarations: Declarations, verdict: Verdict, by: str, reason: str) -> Acceptance:
+def accept(declarations: Declarations, reference: Features, verdict: Verdict, by: str, reason: str) -> Acceptance:
     if obstacle := ("it is accepted already" if verdict.acceptance else verdict.obstacle_to_acceptance):
         raise UsageError(f"No acceptance of {verdict.year} was recorded: {obstacle}.")
     return Acceptance(
         year=verdict.year,
         by=by,
         reason=reason,
-        values_sha256=values_sha256(declarations),
+        values_sha256=values_sha256(declarations.rows),
         reference_year=verdict.reference_year,
+        reference_sha256=values_sha256(reference.usable),
         failed_gates=verdict.failed_gates,
     )
 
@@ -28,5 +29,5 @@ def quarantine(declarations: Declarations, features: Features, choice: str, by: 
     if features.problems:
         raise UsageError(f"{features.year} breaks the schema, which is judged before any quarantine. Mend its rows.")
     widen_quarantine(columns_of(declarations, features), features.is_quarantined, column, value)
-    digest = values_sha256(declarations, column)
+    digest = values_sha256(declarations.rows, column)
     return Quarantine(year=features.year, by=by, reason=reason, values_sha256=digest, column=column, value=value)

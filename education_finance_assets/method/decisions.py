@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from education_finance_assets.method.cells import comparable
-from education_finance_assets.method.declarations import CODE, SCHEMA, Declarations
+from education_finance_assets.method.declarations import CODE, SCHEMA
 
 _Said = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -37,6 +37,7 @@ class Quarantine(_Decision):
 class Acceptance(_Decision):
     action: Literal["accept"] = "accept"
     reference_year: int
+    reference_sha256: str
     failed_gates: tuple[str, ...]
 
     @property
@@ -56,12 +57,12 @@ class Lapse:
         return f"{self.decision.title}, by {self.decision.by}, has lapsed: {self.because}."
 
 
-def values_sha256(declarations: Declarations, column: str | None = None) -> str:
+def values_sha256(rows: pd.DataFrame, column: str | None = None) -> str:
     """A hash of the year's required columns, and one more. It is stored in users' files, so it must never change.
 
     It ignores what pinning again may alter: row order, the width of numbers, and a code's check digit.
     """
-    rows, digest = declarations.rows, hashlib.sha256()
+    digest = hashlib.sha256()
     for name in sorted(name for name in rows.columns if name in SCHEMA or name == column):
         cells = rows[name].str[:6] if name == CODE else comparable(rows[name])
         digest.update(name.encode() + cells.isna().to_numpy().tobytes())

@@ -30,7 +30,7 @@ def as_count(cells: pd.Series) -> pd.Series:
     return numbers.where(numbers.between(0, 2**53) & (numbers % 1 == 0)).astype("Int64")
 
 
-def as_text(cells: pd.Series) -> pd.Series:
+def as_code(cells: pd.Series) -> pd.Series:
     text = (cells if pd.api.types.is_string_dtype(cells.dtype) else as_count(cells)).astype("str").str.strip()
     return text.where(text != "")
 
@@ -43,9 +43,9 @@ class Column:
 
 
 SCHEMA = {
-    CODE: Column(as_text, "a code", may_be_missing=False),
+    CODE: Column(as_code, "a code", may_be_missing=False),
     YEAR: Column(as_count, "a year", may_be_missing=False),
-    STATE: Column(as_text, "a state's two letters", may_be_missing=False),
+    STATE: Column(as_code, "a state's two letters", may_be_missing=False),
     POPULATION: Column(as_count, "a whole number of people", may_be_missing=True),
     VALUE: Column(as_number, "a finite number", may_be_missing=True),
 }

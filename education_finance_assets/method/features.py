@@ -66,7 +66,8 @@ def build_features(declarations: Declarations) -> Features:
 def set_aside(features: Features, is_quarantined: Mask) -> Features:
     """The year without these rows: its median, and so every feature, is taken on the rest."""
     values = features.rows[VALUE].to_numpy()
-    reason = np.select([is_quarantined, np.isnan(values), values <= 0], [2, 0, 1], default=-1)
+    applies = {"quarantined": is_quarantined, "missing": np.isnan(values), "not_positive": values <= 0}
+    reason = np.select(list(applies.values()), [EXCLUSIONS.index(name) for name in applies], default=-1)
     kept = np.where(reason < 0, values, np.nan)
     median = float(np.nanmedian(kept)) if (reason < 0).any() else None
     rows = features.rows.copy(deep=False)

@@ -26,7 +26,8 @@ def widen_quarantine(columns: pd.DataFrame, so_far: Mask, column: str, value: st
         raise UsageError(f"There is no column {column!r}. Choose from {', '.join(columns.columns)}.")
     matched = matching(columns[column], value)
     if not (matched & ~so_far).any():
-        raise UsageError(f"{column}={value} matches no rows{' that are not already set aside' * bool(matched.any())}.")
+        which = " that are not already set aside" if matched.any() else ""
+        raise UsageError(f"{column}={value} matches no rows{which}.")
     total = matched | so_far
     if total.mean() > MAX_QUARANTINED_SHARE:
         raise UsageError(
@@ -42,7 +43,7 @@ def apply_decisions(declarations: Declarations, features: Features, decisions: I
     standing, lapsed = [], []
     for decision in decisions:
         column = decision.column if isinstance(decision, Quarantine) else None
-        if features.problems or decision.values_sha256 != values_sha256(declarations, column):
+        if features.problems or decision.values_sha256 != values_sha256(declarations.rows, column):
             lapsed.append(Lapse(decision, "the year's values have changed"))
             continue
         if isinstance(decision, Quarantine):

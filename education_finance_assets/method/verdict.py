@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from education_finance_assets.method.baseline import Baseline
-from education_finance_assets.method.decisions import Acceptance, Decision, Lapse, Quarantine
+from education_finance_assets.method.decisions import Acceptance, Decision, Lapse, Quarantine, values_sha256
 from education_finance_assets.method.features import Features
 from education_finance_assets.method.gates import SCHEMA_GATE, Measures, measure
 from education_finance_assets.method.limits import Limits
@@ -62,17 +62,19 @@ def judge(year: Features, reference: Features, baseline: Baseline, limits: Limit
     quarantines = tuple(decision for decision in year.decisions if isinstance(decision, Quarantine))
     verdict = Verdict(year.year, reference.year, measures, limits, failed, year.problems, quarantines, year.lapsed)
     for acceptance in (decision for decision in year.decisions if isinstance(decision, Acceptance)):
-        if because := _why_it_lapses(acceptance, verdict):
+        if because := _why_it_lapses(acceptance, verdict, reference):
             verdict = replace(verdict, lapsed=(*verdict.lapsed, Lapse(acceptance, because)))
         else:
             verdict = replace(verdict, decisions=(*verdict.decisions, acceptance))
     return verdict
 
 
-def _why_it_lapses(acceptance: Acceptance, verdict: Verdict) -> str | None:
+def _why_it_lapses(acceptance: Acceptance, verdict: Verdict, reference: Features) -> str | None:
     if verdict.obstacle_to_acceptance:
         return verdict.obstacle_to_acceptance
     if acceptance.reference_year != verdict.reference_year:
         return f"the reference year was {acceptance.reference_year}, and is now {verdict.reference_year}"
+    if acceptance.reference_sha256 != values_sha256(reference.usable):
+        return f"the values or quarantines of the reference year, {reference.year}, have changed"
     uncovered = [gate for gate in verdict.failed_gates if gate not in acceptance.failed_gates]
     return f"it does not cover {', '.join(uncovered)}" if uncovered else None

@@ -98,4 +98,7 @@ def read_published(folder: Folder, year: int, name: str) -> dict[str, Any] | Non
 
 def _current_report(study: Study, year: int) -> dict[str, Any] | None:
     report = read_published(study.folder, year, REPORT)
-    return report if report and report["lineage"].get("inputs_id") == study.inputs_id(year) else None
+    if not report or report["lineage"].get("inputs_id") != study.inputs_id(year):
+        return None
+    # A window chosen by hand can pass a year that is blocked, so its result never stands in for the usual one.
+    return None if report["lineage"]["window"]["is_chosen_by_hand"] and not study.policy.chosen_window else report

@@ -22,7 +22,6 @@ class Manifest(BaseModel):
     schema_version: Literal["1.1"]
     privacy_gate: str
     source_id: str | None = None
-    source_url: str | None = None
     git_commit: str | None = None
     founding_through_year: int | None = None
     row_counts: dict[str, int] = {}

@@ -202,3 +202,12 @@ class TestQuery:
         assert "The tables are declarations" in education("query", "select * from nothing").stderr
         assert education("query", "select 1; copy features to 'leak.csv'").exit_code == 2
         assert not Path("leak.csv").exists()
+
+
+def test_trying_the_sample_leaves_the_ui_on_real_data(tmp_path, monkeypatch):
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path))
+    EducationSettings.remember({"sample": True})
+    assert EducationSettings.load_served().sample
+    for chosen in ({"dataset_version": 3}, {"sample": True}):
+        EducationSettings.remember(chosen)
+    assert EducationSettings.load_served().dataset_version == 3

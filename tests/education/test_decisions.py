@@ -138,6 +138,24 @@ def test_an_acceptance_lapses_when_the_reference_changes():
     assert verdict(release, 2023) == ("blocked", ["the reference year was 2021, and is now 2022"])
 
 
+def test_an_acceptance_lapses_when_the_references_values_change():
+    rows = towns({2021: 1, 2022: 0.7})
+    decide(pin(rows), 2022, "--accept")
+    rows.loc[5, VALUE] += 1
+    assert verdict(pin(rows, "changed"), 2022) == (
+        "blocked",
+        ["the values or quarantines of the reference year, 2021, have changed"],
+    )
+
+
+def test_a_window_chosen_by_hand_does_not_outlast_the_next_ordinary_run():
+    release = pin(towns({2020: 1, 2021: 1, 2022: 0.86, 2023: 1.13}))
+    by_hand = ["--train-through-year", 2020, "--evaluation-year", 2021, "--score-year", 2023]
+    assert (run_release(release, *by_hand).exit_code, has_queue(2023)) == (0, True)
+    materialise(release, 2020)
+    assert not has_queue(2023)
+
+
 @pytest.mark.parametrize("column", [VALUE, "population", "form"])
 def test_a_decision_lapses_visibly_when_its_values_change(column):
     rows = faulty()
@@ -186,11 +204,11 @@ def test_format_1_stays_readable_and_its_hash_stays_the_same():
     DECISIONS.write_text(
         f'format_version = 1\n[[decision]]\nyear = 2022\naction = "accept"\nby = "A"\nreason = "B"\n'
         f'values_sha256 = "{hashlib.sha256(b"".join(layout)).hexdigest()}"\n'
-        'reference_year = 2021\nfailed_gates = ["psi"]\n'
+        'reference_year = 2021\nreference_sha256 = "0"\nfailed_gates = ["psi"]\n'
         '[[decision]]\nyear = 2022\naction = "quarantine"\nby = "A"\nreason = "B"\nvalues_sha256 = "0"\n'
         'column = "form"\nvalue = "7"\n'
     )
     columns = {CODE: ["2000009", "1000001"], "state_code": ["SP", "BA"], "population": [6, 5], VALUE: [None, 10.5]}
     accepted, quarantined = read_decisions(DECISIONS)
-    assert accepted.values_sha256 == values_sha256(declare(2022, pd.DataFrame(columns).assign(year=2022)))
+    assert accepted.values_sha256 == values_sha256(declare(2022, pd.DataFrame(columns).assign(year=2022)).rows)
     assert (accepted.failed_gates, quarantined.column, quarantined.value) == (("psi",), "form", "7")

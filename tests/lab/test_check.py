@@ -109,7 +109,19 @@ def test_a_column_that_moved_is_reported_and_has_no_say_in_the_verdict():
 def test_a_wild_label_is_never_passed_over_in_silence():
     check()
     result = check(labels=BATCH.assign(minutes=BATCH["minutes"].mask(BATCH["id"] == found()["label_next"][0], 9000)))
-    assert "a few are far off" in result.output
+    assert (found()["status"], "a few are far off" in result.output) == ("inconclusive", True)
+
+
+def test_a_large_reference_with_many_ties_is_sampled_fairly():
+    counts = np.random.default_rng(0).poisson(1, 60_000)
+    check(reference=pd.DataFrame({"eta": 1.5, "minutes": counts}), batch=BATCH[["id", "eta", "minutes"]])
+    assert found()["usual_error"] == pytest.approx(np.abs(counts - 1.5).mean(), rel=0.02)
+
+
+def test_a_blank_does_not_rename_whole_number_categories():
+    reference, batch = REFERENCE.assign(zone=REFERENCE.index % 3), BATCH.assign(zone=BATCH.index % 3)
+    check("--categorical", "zone", reference=reference, batch=batch.assign(zone=batch["zone"].mask(batch.index == 0)))
+    assert {each["status"] for each in found()["input_drift"]} == {"steady"}
 
 
 def spoil(rows, column, value):

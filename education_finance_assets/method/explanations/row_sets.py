@@ -63,7 +63,8 @@ def best_distinct(candidates: Iterable[tuple[RowSet, Explanation]]) -> list[tupl
 def _notable_values(cells: pd.Series, takes_all: bool) -> Iterator[tuple[Cell, Mask]]:
     index, values = pd.factorize(cells, sort=True)
     yield None, index < 0
-    is_notable = np.bincount(index[index >= 0], minlength=len(values)) >= FREQUENT_SHARE * len(cells) * (not takes_all)
+    fewest = 0 if takes_all else FREQUENT_SHARE * len(cells)
+    is_notable = np.bincount(index[index >= 0], minlength=len(values)) >= fewest
     if cells.dtype.kind == "f":
         is_notable = (is_notable | (values == 0)) & np.isfinite(values)
     for position, value in zip(np.flatnonzero(is_notable), values[is_notable].tolist(), strict=True):
