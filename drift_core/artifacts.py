@@ -71,8 +71,9 @@ def decode(content: bytes) -> Artifact:
 def _to_parquet(rows: pd.DataFrame, header: bytes) -> bytes:
     table = pa.Table.from_pandas(rows, preserve_index=False)
     buffer = io.BytesIO()
-    # Dictionaries and statistics cost more than they save on the lab's 500 small files.
-    with pq.ParquetWriter(buffer, table.schema, use_dictionary=False, write_statistics=False) as writer:
+    # Dictionaries and statistics slow the lab's 500 small files. Categories need a dictionary to keep their order.
+    categorical = list(rows.select_dtypes("category").columns)
+    with pq.ParquetWriter(buffer, table.schema, use_dictionary=categorical, write_statistics=False) as writer:
         writer.write_table(table)
         writer.add_key_value_metadata({_FOOTER_KEY: header})
     return buffer.getvalue()
