@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from drift_core import markdown
+from drift_core.display import markdown
 
 BENCHMARKS = ("monitors", "education", "lab", "scale", "recall", "harm")
 

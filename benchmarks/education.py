@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Cost, Row, cost_of
-from drift_core.encoding import sha256
+from drift_core.storage.encoding import sha256
 
 
 def release_cost(folder: Path) -> Cost:

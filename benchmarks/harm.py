@@ -5,35 +5,35 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.california import world_at_seed_0
+from benchmarks.california import experiment_at_seed_0
 from benchmarks.measure import Row
-from california_drift_lab.check.assessment import assess
-from california_drift_lab.check.inputs import Columns, read_inputs
 from california_drift_lab.method.calibration import calibrate
-from california_drift_lab.method.grid import Judge, Outcome
+from california_drift_lab.method.grid import MonitorPanel, Outcome
 from california_drift_lab.method.harm import measure_usual
 from california_drift_lab.method.models import measure_importance
 from california_drift_lab.method.scenarios import SCENARIOS, draw_batches
-from california_drift_lab.method.scoreboard import Record, count_interval
+from california_drift_lab.method.scoreboard import AlarmTally, count_interval
 from california_drift_lab.method.stress import graded_harms
 from drift_core.tables import frame_table
 from examples.diabetes import scored_patients
+from model_monitor.method.assessment import assess
+from model_monitor.method.inputs import Columns, read_inputs
 
 FALSE_ALARM_TARGETS = {"same": 0.02, "busy": 0.02, "south": 0.04}
 DIABETES_SPLITS = 500
 
 
 def lab_outcomes(data: Path) -> dict[str, list[Outcome]]:
-    first = world_at_seed_0(data)
+    first = experiment_at_seed_0(data)
     importance, calibration = measure_importance(first.split), calibrate(first.split, first.predictions)
     outcomes = defaultdict(list)
     for seed in range(10):
-        world = replace(first, draws=draw_batches(first.split, seed))
-        judge, ordinary = Judge(measure_usual(world), importance, calibration), world.traffic("same")
+        experiment = replace(first, draws=draw_batches(first.split, seed))
+        panel, ordinary = MonitorPanel(measure_usual(experiment), importance, calibration), experiment.traffic("same")
         for name, scenario in SCENARIOS.items():
-            outcomes[name] += judge.outcomes(scenario.model, world.traffic(name), world.prices(name))
-        for name, prices in graded_harms(ordinary.predictions, world.prices("same")).items():
-            outcomes[name] += judge.outcomes("state", ordinary, prices)
+            outcomes[name] += panel.outcomes(scenario.model, experiment.traffic(name), experiment.prices(name))
+        for name, prices in graded_harms(ordinary.predictions, experiment.prices("same")).items():
+            outcomes[name] += panel.outcomes("state", ordinary, prices)
     return outcomes
 
 
@@ -41,7 +41,7 @@ def lab_rows(data: Path) -> Iterator[Row]:
     outcomes = lab_outcomes(data)
     usual = sum(outcome.harm.error_usd for outcome in outcomes["same"])
     for name, batches in outcomes.items():
-        ours, fixed = (Record.count(batches, monitor) for monitor in ("harm_check", "labels_50"))
+        ours, fixed = (AlarmTally.count(batches, monitor) for monitor in ("harm_check", "labels_50"))
         if limit := FALSE_ALARM_TARGETS.get(name):
             rate, other = (each.false_alarms / (each.false_alarms + each.rightly_quiet) for each in (ours, fixed))
             what, target = f"harm_check rings on unhurt {name}", (f"at most {limit:.0%}", rate <= limit)
@@ -51,7 +51,7 @@ def lab_rows(data: Path) -> Iterator[Row]:
             what = f"harm_check catches {name}" if name in SCENARIOS else f"... rings on {name} (error {rise:+.0%})"
             target = ("at least 99%", rate >= 0.99) if name in SCENARIOS else ()
         yield Row(what, f"{rate:.1%} with {ours.mean_labels:.0f} labels (labels_50: {other:.1%})", *target)
-    labels = Record.count(outcomes["same"], "harm_check").mean_labels
+    labels = AlarmTally.count(outcomes["same"], "harm_check").mean_labels
     yield Row("harm_check's mean labels on same", f"{labels:.1f}", "at most 45", labels <= 45)
 
 

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy import stats
 
-from benchmarks.california import world_at_seed_0
+from benchmarks.california import experiment_at_seed_0
 from benchmarks.measure import Row, best_seconds
 from california_drift_lab.method.housing import INPUTS
 from california_drift_lab.method.monitors import KS_ALPHA
 from california_drift_lab.method.scenarios import SCENARIOS
-from drift_core.batch_drift import judge_batches
-from drift_core.statistics import PSI_LINE
+from drift_core.statistics.batches import judge_batches
+from drift_core.statistics.psi import PSI_LINE
 
 # What each computes, and how many times faster the target is. `make rivals` installs them.
 RIVALS = {"nannyml": ("KS alone, as it has no PSI", 10), "evidently": ("a PSI report per batch", 1000)}
@@ -26,7 +26,7 @@ def workloads(data: Path) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Each model's reference, pool and batches."""
     traffic_by_model = {}
     for name, scenario in SCENARIOS.items():
-        traffic_by_model.setdefault(scenario.model, []).append(world_at_seed_0(data).traffic(name))
+        traffic_by_model.setdefault(scenario.model, []).append(experiment_at_seed_0(data).traffic(name))
     return [
         (sent[0].reference[INPUTS].to_numpy(), sent[0].pool[INPUTS].to_numpy(), np.vstack([t.batches for t in sent]))
         for sent in traffic_by_model.values()

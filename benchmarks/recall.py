@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.measure import Row
-from drift_core.encoding import sha256
-from education_finance_assets.method import deciding
-from education_finance_assets.method.baseline import is_signal
+from drift_core.storage.encoding import sha256
+from education_finance_assets.method.decisions import Acceptance, Quarantine
 from education_finance_assets.method.declarations import VALUE
-from education_finance_assets.method.features import FEATURE, set_aside
-from education_finance_assets.method.own_history import score_changes
+from education_finance_assets.method.gates.window import History, replay
+from education_finance_assets.method.lists.own_history import score_changes
+from education_finance_assets.method.model.features import FEATURE, set_aside
+from education_finance_assets.method.model.peer_model import is_signal
 from education_finance_assets.method.registry import build_registry
-from education_finance_assets.method.window import History, replay
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 
@@ -30,10 +30,11 @@ def decided_study(release: Path, scratch: Path) -> Study:
     study = Study.open(EducationSettings(release_dir=release, manifest_sha256=pin, decisions=scratch / "none.toml"))
     rows = study.declarations(2023)
     choice = "education_share_of_total_expenditure_pct=0"
-    study = replace(study, decisions=(deciding.quarantine(rows, study.features(rows), choice, "benchmark", "A"),))
+    quarantine = Quarantine.make(rows, study.features(rows).is_quarantined, choice, "benchmark", "A")
+    study = replace(study, decisions=(quarantine,))
     history = study.history(2024, {})
     verdict = replay(2025, history, study.policy).verdicts[-1]
-    acceptance = deciding.accept(study.declarations(2024), history[2023], verdict, "benchmark", "B")
+    acceptance = Acceptance.make(study.declarations(2024), verdict.failure(history[2023]), "benchmark", "B")
     return replace(study, decisions=(*study.decisions, acceptance))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks.education import release_cost
 from benchmarks.measure import Row, cost_of
 from education_finance_assets.method.declarations import CODE, VALUE
-from education_finance_assets.releases.writer import write_release
+from education_finance_assets.releases.manifest import write_release
 
 GROWTH_LIMITS = {10: 3, 100: 12}
 CHECK_ROWS = 1_000_000

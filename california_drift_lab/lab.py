@@ -13,10 +13,10 @@ from california_drift_lab.method.scenarios import Draws
 from california_drift_lab.method.scoreboard import Scoreboard
 from california_drift_lab.method.stress import StressResults
 from california_drift_lab.settings import LabSettings
-from drift_core.encoding import fingerprint
-from drift_core.folder import Folder
-from drift_core.lineage import code_version, source_fingerprint
-from drift_core.store import ArtifactStore
+from drift_core.storage.encoding import fingerprint
+from drift_core.storage.folder import Folder
+from drift_core.storage.lineage import code_version, source_fingerprint
+from drift_core.storage.store import ArtifactStore
 
 _SEEDLESS_KINDS = {
     "housing": Housing,

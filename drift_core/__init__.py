@@ -1,1 +1,1 @@
-"""What both code locations use: statistics, storage, lineage, settings and alerts."""
+"""What the code locations share, in rooms. It knows none of them."""

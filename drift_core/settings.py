@@ -9,8 +9,8 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from drift_core.encoding import to_json
 from drift_core.errors import DriftgateError, UsageError, list_faults
+from drift_core.storage.encoding import to_json
 
 FORMAT_VERSION = 1
 SETTINGS_VARIABLE = "DRIFTGATE_SETTINGS"

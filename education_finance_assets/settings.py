@@ -7,8 +7,8 @@ from pydantic import PositiveInt, StringConstraints, model_validator
 
 from drift_core.errors import DriftgateError
 from drift_core.settings import JobSettings, SettingsPath, beside_settings
-from education_finance_assets.method.intended_use import REVIEW_TRIAGE
-from education_finance_assets.method.limits import Limits
+from education_finance_assets.method.gates.limits import Limits
+from education_finance_assets.method.lists.queue import REVIEW_TRIAGE
 from education_finance_assets.releases import kaggle
 from education_finance_assets.releases.release import Release, read_release
 from education_finance_assets.releases.sample import sample_release

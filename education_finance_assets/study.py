@@ -4,20 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self, cast
 
-from drift_core.encoding import fingerprint
 from drift_core.errors import UsageError
-from drift_core.folder import Folder
-from drift_core.lineage import code_version, source_fingerprint
-from drift_core.store import ArtifactStore
+from drift_core.storage.encoding import fingerprint
+from drift_core.storage.folder import Folder
+from drift_core.storage.lineage import code_version, source_fingerprint
+from drift_core.storage.store import ArtifactStore
 from education_finance_assets.decision_file import read_decisions
 from education_finance_assets.method.decisions import Decision
 from education_finance_assets.method.declarations import Declarations, declare
 from education_finance_assets.method.drift_report import DriftReport
-from education_finance_assets.method.features import Features, build_features
-from education_finance_assets.method.intended_use import require_supported
-from education_finance_assets.method.quarantine import apply_decisions
+from education_finance_assets.method.gates.window import ChosenWindow, History, Policy
+from education_finance_assets.method.lists.queue import require_supported
+from education_finance_assets.method.model.features import Features, build_features
 from education_finance_assets.method.registry import Registry
-from education_finance_assets.method.window import ChosenWindow, History, Policy
 from education_finance_assets.releases.release import Release, ReleaseIdentity
 from education_finance_assets.settings import EducationSettings
 
@@ -75,7 +74,7 @@ class Study:
         return declare(year, self.release.rows(year))
 
     def features(self, declarations: Declarations) -> Features:
-        return apply_decisions(declarations, build_features(declarations), self._decisions_about(declarations.year))
+        return build_features(declarations, self._decisions_about(declarations.year))
 
     def history(self, year: int, stored: Mapping[str, Features]) -> History:
         """Features through `year`. Years that aren't stored are derived, so no run waits for another."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import dagster as dg
 import pandas as pd
 
-from california_drift_lab.asset_check import Columns, harm_check_result
+from model_monitor.asset_check import Columns, harm_check_result
 
 
 @dg.asset

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Option
 
 from california_drift_lab.settings import LabSettings
+from drift_core.display.terminal import errors_as_messages, given_flags, say, show_table
 from drift_core.errors import DriftgateError
-from drift_core.terminal import errors_as_messages, given_flags, say, show_table
 
 if TYPE_CHECKING:
     from california_drift_lab.lab import Lab

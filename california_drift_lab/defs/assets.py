@@ -8,15 +8,15 @@ import dagster as dg
 from california_drift_lab.defs import metadata
 from california_drift_lab.lab import Lab
 from california_drift_lab.method.calibration import Calibration, calibrate
-from california_drift_lab.method.grid import GRID, BatchResult, Judge, run_cells
+from california_drift_lab.method.grid import GRID, BatchResult, MonitorPanel, run_cells
 from california_drift_lab.method.harm import UsualErrors, measure_usual
 from california_drift_lab.method.housing import Housing, Split, split_housing
 from california_drift_lab.method.models import Importance, Predictions, measure_importance, predict_all
 from california_drift_lab.method.scenarios import SCENARIOS, Draws, draw_batches
 from california_drift_lab.method.scoreboard import Scoreboard
 from california_drift_lab.method.stress import run_stress
-from california_drift_lab.method.traffic import World
-from california_drift_lab.outputs.report import Findings, publish
+from california_drift_lab.method.traffic import Experiment
+from california_drift_lab.outputs.report import GridResults, publish
 from california_drift_lab.outputs.stress import publish_stress
 from drift_core.orchestration.io_manager import current_partitions
 
@@ -81,7 +81,7 @@ def batch_draws(lab: dg.ResourceParam[Lab], split: Split) -> Iterator[Any]:
 @dg.asset
 def usual_error(split: Split, price_models: Predictions, batch_draws: Draws) -> dg.Output[Any]:
     """Each model's mean error on its ordinary batches, which harm is measured against."""
-    usual = measure_usual(World(split, price_models, batch_draws))
+    usual = measure_usual(Experiment(split, price_models, batch_draws))
     return dg.Output(usual, metadata={f"{model}_usd": each.error_usd for model, each in usual.by_model.items()})
 
 
@@ -96,8 +96,8 @@ def batch_results(
     calibration: Calibration,
 ) -> dict[str, BatchResult]:
     """One batch of one scenario: its log of inputs and predictions, each monitor's reading, and the true harm."""
-    world, judge = World(split, price_models, batch_draws), Judge(usual_error, importance, calibration)
-    results = run_cells(context.partition_keys, world, judge)
+    experiment, panel = Experiment(split, price_models, batch_draws), MonitorPanel(usual_error, importance, calibration)
+    results = run_cells(context.partition_keys, experiment, panel)
     for key, result in results.items():
         context.add_asset_metadata(metadata.of_outcome(result.outcome), partition_key=key)
     return results
@@ -132,7 +132,9 @@ def lab_report(
     scoreboard: Scoreboard,
 ) -> dg.Output[None]:
     """summary.json, and a page that explains the result to someone who has never heard of drift."""
-    pictures = publish(lab, Findings(World(split, price_models, batch_draws), importance, usual_error, scoreboard))
+    pictures = publish(
+        lab, GridResults(Experiment(split, price_models, batch_draws), importance, usual_error, scoreboard)
+    )
     return dg.Output(None, metadata=metadata.of_report(lab, pictures))
 
 
@@ -147,7 +149,7 @@ def stress_results(
     calibration: Calibration,
 ) -> dg.Output[Any]:
     """The second experiment, run on request: falling prices, a regional rise, broken feeds and a creeping rise."""
-    world, judge = World(split, price_models, batch_draws), Judge(usual_error, importance, calibration)
-    results = run_stress(world, judge, lab.settings.seed)
+    experiment, panel = Experiment(split, price_models, batch_draws), MonitorPanel(usual_error, importance, calibration)
+    results = run_stress(experiment, panel, lab.settings.seed)
     publish_stress(lab, results, usual_error)
     return dg.Output(results, metadata=metadata.of_scores(results.scenarios))

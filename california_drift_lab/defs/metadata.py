@@ -12,7 +12,7 @@ from california_drift_lab.method.grid import Outcome
 from california_drift_lab.method.monitors import MONITORS
 from california_drift_lab.method.scoreboard import ScenarioScore
 from california_drift_lab.outputs.report import PAGE
-from drift_core import markdown
+from drift_core.display import markdown
 
 
 def of_table(rows: pd.DataFrame) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from sklearn.model_selection import KFold
 from california_drift_lab.method.housing import INPUTS, PRICE, Split
 from california_drift_lab.method.models import Predictions, fit_model, for_each_model, training_rows
 from california_drift_lab.method.scenarios import BATCH_SIZE
-from drift_core.batch_drift import psi_of_batches
-from drift_core.expected_error import expect_errors
-from drift_core.harm_check import HarmCheck
-from drift_core.statistics import Floats
+from drift_core.statistics.batches import psi_of_batches
+from drift_core.statistics.values import Floats
+from model_monitor.method.expected_error import expect_errors
+from model_monitor.method.harm_check import HarmCheck
 
 PSI_FALSE_ALARM_RATE = 0.05
 

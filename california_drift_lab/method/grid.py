@@ -11,9 +11,9 @@ from california_drift_lab.method.harm import Harm, UsualErrors, measure_harm
 from california_drift_lab.method.models import Importance
 from california_drift_lab.method.monitors import InputReading, LabelReading
 from california_drift_lab.method.scenarios import BATCH_COUNT, SCENARIOS
-from california_drift_lab.method.traffic import Traffic, World
-from drift_core.harm_check import HarmReading
-from drift_core.statistics import Floats
+from california_drift_lab.method.traffic import Experiment, Traffic
+from drift_core.statistics.values import Floats
+from model_monitor.method.harm_check import HarmReading
 
 GRID = {f"{scenario}|{batch:02d}": (scenario, batch) for scenario in SCENARIOS for batch in range(BATCH_COUNT)}
 
@@ -43,7 +43,7 @@ class BatchResult:
 
 
 @dataclass(frozen=True)
-class Judge:
+class MonitorPanel:
     """All that is settled before the first batch arrives."""
 
     usual: UsualErrors
@@ -63,7 +63,7 @@ class Judge:
         return list(map(Outcome, *readings))
 
 
-def run_cells(keys: Iterable[str], world: World, judge: Judge) -> dict[str, BatchResult]:
+def run_cells(keys: Iterable[str], experiment: Experiment, panel: MonitorPanel) -> dict[str, BatchResult]:
     """A cell's values don't depend on which other cells are run with it."""
     wanted = set(keys)
     results: dict[str, BatchResult] = {}
@@ -72,7 +72,7 @@ def run_cells(keys: Iterable[str], world: World, judge: Judge) -> dict[str, Batc
         if not cells:
             continue
         numbers = list(cells.values())
-        traffic = world.traffic(scenario).only(numbers)
-        outcomes = judge.outcomes(definition.model, traffic, world.prices(scenario)[numbers])
+        traffic = experiment.traffic(scenario).only(numbers)
+        outcomes = panel.outcomes(definition.model, traffic, experiment.prices(scenario)[numbers])
         results |= {key: BatchResult(traffic.log(at), outcomes[at]) for at, key in enumerate(cells)}
     return results

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from california_drift_lab.method.scenarios import ORDINARY_BY_MODEL
-from california_drift_lab.method.traffic import World
-from drift_core.statistics import Floats
+from california_drift_lab.method.traffic import Experiment
+from drift_core.statistics.values import Floats
 
 HURT_RATIO = 1.1
 
 
 @dataclass(frozen=True)
-class Usual:
+class UsualError:
     """A model's error on its ordinary batches."""
 
     error_usd: float
@@ -21,7 +21,7 @@ class Usual:
 
 @dataclass(frozen=True)
 class UsualErrors:
-    by_model: dict[str, Usual]
+    by_model: dict[str, UsualError]
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,15 @@ class Harm:
     is_hurt_by_share: bool
 
 
-def measure_usual(world: World) -> UsualErrors:
+def measure_usual(experiment: Experiment) -> UsualErrors:
     by_model = {}
     for model, ordinary in ORDINARY_BY_MODEL.items():
-        usd, shares = _errors(world.traffic(ordinary).predictions, world.prices(ordinary))
-        by_model[model] = Usual(float(usd.mean()), float(shares.mean()))
+        usd, shares = _errors(experiment.traffic(ordinary).predictions, experiment.prices(ordinary))
+        by_model[model] = UsualError(float(usd.mean()), float(shares.mean()))
     return UsualErrors(by_model)
 
 
-def measure_harm(predictions: Floats, prices: Floats, usual: Usual) -> list[Harm]:
+def measure_harm(predictions: Floats, prices: Floats, usual: UsualError) -> list[Harm]:
     usd, shares = _errors(predictions, prices)
     return [
         Harm(error, share, error > HURT_RATIO * usual.error_usd, share > HURT_RATIO * usual.error_share)

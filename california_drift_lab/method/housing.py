@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from drift_core.encoding import sha256
 from drift_core.errors import DriftgateError
+from drift_core.storage.encoding import sha256
 
 INPUTS = ["MedInc", "HouseAge", "AveRooms", "AveBedrms", "Population", "AveOccup", "Latitude", "Longitude"]
 PRICE = "price_usd"

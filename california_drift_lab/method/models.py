@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from california_drift_lab.method.housing import INPUTS, PRICE, Split
 from california_drift_lab.method.scenarios import everywhere, in_north
-from drift_core.statistics import Floats
+from drift_core.statistics.values import Floats
 
 LEARNS_FROM = {"state": everywhere, "north": in_north}
 

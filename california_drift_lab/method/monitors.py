@@ -7,9 +7,11 @@ import numpy as np
 from california_drift_lab.method.calibration import PSI_FALSE_ALARM_RATE
 from california_drift_lab.method.housing import INPUTS
 from california_drift_lab.method.traffic import PREDICTION, Traffic
-from drift_core.batch_drift import judge_batches
-from drift_core.harm_check import FALSE_ALARM_RATE, HarmCheck, HarmReading
-from drift_core.statistics import PSI_LINE, Floats
+from drift_core.statistics.batches import judge_batches
+from drift_core.statistics.psi import PSI_LINE
+from drift_core.statistics.values import Floats
+from model_monitor.method import FALSE_ALARM_RATE
+from model_monitor.method.harm_check import HarmCheck, HarmReading
 
 KS_ALPHA = 0.05 / len(INPUTS)
 # How many labels each rule reads, and the multiple of the usual error above which it rings.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from california_drift_lab.method.housing import DISTRICT, Split
-from drift_core.batch_drift import Batches
+from drift_core.statistics.batches import Batches
 
 BATCH_COUNT = 100
 BATCH_SIZE = 500

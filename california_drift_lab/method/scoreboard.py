@@ -23,7 +23,7 @@ def count_interval(count: int, batches: int) -> Interval:
 
 
 @dataclass(frozen=True)
-class Record:
+class AlarmTally:
     """How one monitor did on some batches."""
 
     caught: int
@@ -52,7 +52,7 @@ class ScenarioScore:
     hurt_by_share: int
     rang: dict[str, int]
     rang_interval: dict[str, Interval]
-    harm_check: Record
+    harm_check: AlarmTally
     # For `psi` and `ks`, on how many batches each column was named.
     columns_named: dict[str, dict[str, int]]
 
@@ -67,7 +67,7 @@ class ScenarioScore:
             hurt_by_share=sum(outcome.harm.is_hurt_by_share for outcome in outcomes),
             rang=rang,
             rang_interval={name: count_interval(count, len(outcomes)) for name, count in rang.items()},
-            harm_check=Record.count(outcomes, "harm_check"),
+            harm_check=AlarmTally.count(outcomes, "harm_check"),
             columns_named={
                 name: {column: sum(column in each.inputs.named[name] for each in outcomes) for column in INPUTS}
                 for name in ("psi", "ks")
@@ -85,10 +85,10 @@ class Scoreboard:
         return {name: ScenarioScore.of(outcomes) for name, outcomes in self.outcomes.items()}
 
     @cached_property
-    def monitors(self) -> dict[str, Record]:
+    def monitors(self) -> dict[str, AlarmTally]:
         """The fewest mistakes first, and of equals the cheapest."""
         everything = [outcome for outcomes in self.outcomes.values() for outcome in outcomes]
-        records = [(name, Record.count(everything, name)) for name in MONITORS]
+        records = [(name, AlarmTally.count(everything, name)) for name in MONITORS]
         return dict(sorted(records, key=lambda each: (each[1].false_alarms + each[1].misses, each[1].mean_labels)))
 
     @property

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from california_drift_lab.method.calibration import ordinary_errors
-from california_drift_lab.method.grid import Judge, Outcome
+from california_drift_lab.method.grid import MonitorPanel, Outcome
 from california_drift_lab.method.housing import INPUTS
 from california_drift_lab.method.models import fit_model
 from california_drift_lab.method.monitors import MONITORS
 from california_drift_lab.method.scenarios import BATCH_COUNT, in_south
 from california_drift_lab.method.scoreboard import ScenarioScore
-from california_drift_lab.method.traffic import PREDICTION, World
-from drift_core.statistics import Floats
+from california_drift_lab.method.traffic import PREDICTION, Experiment
+from drift_core.statistics.values import Floats
 
 MEANINGS = {
     "cheaper": "Prices fall by a fifth",
@@ -60,19 +60,19 @@ def graded_harms(predictions: Floats, prices: Floats) -> dict[str, Floats]:
     }
 
 
-def run_stress(world: World, judge: Judge, seed: int) -> StressResults:
-    traffic, prices = world.traffic("same"), world.prices("same")
-    pool, training = traffic.pool, world.split.training
+def run_stress(experiment: Experiment, panel: MonitorPanel, seed: int) -> StressResults:
+    traffic, prices = experiment.traffic("same"), experiment.prices("same")
+    pool, training = traffic.pool, experiment.split.training
     model, ordinary = fit_model(training), ordinary_errors(training)
 
     def with_prices(changed: Floats) -> list[Outcome]:
-        return judge.outcomes("state", traffic, changed)
+        return panel.outcomes("state", traffic, changed)
 
     def with_income(income: pd.Series) -> list[Outcome]:
         sent = pool.assign(MedInc=income)
         sent[PREDICTION] = model.predict(sent[INPUTS].to_numpy())
         _, expected = ordinary.expect(sent, sent[PREDICTION].to_numpy())
-        return judge.outcomes("state", replace(traffic, pool=sent), prices, expected)
+        return panel.outcomes("state", replace(traffic, pool=sent), prices, expected)
 
     outcomes = {
         "cheaper": with_prices(prices * 0.8),

@@ -8,8 +8,8 @@ import pandas as pd
 from california_drift_lab.method.housing import DISTRICT, INPUTS, PRICE, Split
 from california_drift_lab.method.models import Predictions, training_rows
 from california_drift_lab.method.scenarios import DRAWN, Draws
-from drift_core.batch_drift import Batches
-from drift_core.statistics import Floats
+from drift_core.statistics.batches import Batches
+from drift_core.statistics.values import Floats
 
 PREDICTION = "prediction_usd"
 
@@ -36,7 +36,7 @@ class Traffic:
 
 
 @dataclass(frozen=True)
-class World:
+class Experiment:
     split: Split
     predictions: Predictions
     draws: Draws

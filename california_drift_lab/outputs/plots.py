@@ -7,9 +7,8 @@ from california_drift_lab.method.models import Importance
 from california_drift_lab.method.scenarios import NORTH_OF, SOUTH_OF, in_north, in_south
 from california_drift_lab.method.scoreboard import Scoreboard
 from california_drift_lab.method.traffic import Traffic
-from drift_core.harm_check import FINE_LINE, LABELS_PER_STEP, HarmCheck, HarmReading
-from drift_core.plots import BLUE, GREEN, GREY, INK, ORANGE, new_plot, to_png
-from drift_core.statistics import DecileBins
+from drift_core.display.plots import BLUE, GREEN, GREY, INK, ORANGE, new_plot, to_png
+from drift_core.statistics.psi import DecileBins
 
 
 def alarms_against_harm(board: Scoreboard) -> bytes:
@@ -63,15 +62,4 @@ def north_and_south(split: Split) -> bytes:
     for label, (colour, chosen) in parts.items():
         axes.plot(rows.loc[chosen, "Longitude"], rows.loc[chosen, "Latitude"], ".", ms=1.5, color=colour, label=label)
     axes.legend(frameon=False, loc="upper right", markerscale=8)
-    return to_png(axes)
-
-
-def evidence(reading: HarmReading, check: HarmCheck) -> bytes:
-    axes = new_plot("The evidence of harm, as labels came in", "Labels", "Log likelihood ratio", (6.4, 3))
-    axes.axhline(check.hurt_line, color=ORANGE, linestyle="--", label="Hurt above")
-    axes.axhline(FINE_LINE, color=GREEN, linestyle="--", label="Fine below")
-    axes.plot(np.arange(len(reading.evidence) + 1) * LABELS_PER_STEP, [0, *reading.evidence], "o-", color=INK, ms=4)
-    axes.locator_params(axis="x", integer=True)
-    axes.margins(y=0.3)
-    axes.legend(frameon=False, ncols=2, loc="upper left")
     return to_png(axes)

@@ -6,12 +6,12 @@ from california_drift_lab.lab import Lab
 from california_drift_lab.method import harm, monitors, scenarios
 from california_drift_lab.method.harm import UsualErrors
 from california_drift_lab.method.models import Importance
-from california_drift_lab.method.scoreboard import Record, Scoreboard
-from california_drift_lab.method.traffic import World
+from california_drift_lab.method.scoreboard import AlarmTally, Scoreboard
+from california_drift_lab.method.traffic import Experiment
 from california_drift_lab.outputs import plots
-from drift_core.encoding import to_json
-from drift_core.pages import render
-from drift_core.statistics import PSI_LINE
+from drift_core.display.pages import render
+from drift_core.statistics.psi import PSI_LINE
+from drift_core.storage.encoding import to_json
 
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
@@ -19,34 +19,34 @@ PAGE = "report.html"
 
 
 @dataclass(frozen=True)
-class Findings:
-    world: World
+class GridResults:
+    experiment: Experiment
     importance: Importance
     usual: UsualErrors
     board: Scoreboard
 
 
-def publish(lab: Lab, findings: Findings) -> dict[str, bytes]:
+def publish(lab: Lab, results: GridResults) -> dict[str, bytes]:
     """Write both files. Returns the page's plots, for the UI to show as well."""
-    world = findings.world
+    experiment = results.experiment
     pictures = {
-        "alarms_against_harm": plots.alarms_against_harm(findings.board),
-        "importance": plots.importance_bars(findings.importance),
-        "ordinary_bins": plots.psi_bins(world.traffic("same"), "Population", "An ordinary batch"),
-        "busy_bins": plots.psi_bins(world.traffic("busy"), "Population", "A busy batch"),
-        "north_and_south": plots.north_and_south(world.split),
+        "alarms_against_harm": plots.alarms_against_harm(results.board),
+        "importance": plots.importance_bars(results.importance),
+        "ordinary_bins": plots.psi_bins(experiment.traffic("same"), "Population", "An ordinary batch"),
+        "busy_bins": plots.psi_bins(experiment.traffic("busy"), "Population", "A busy batch"),
+        "north_and_south": plots.north_and_south(experiment.split),
     }
-    lab.store.folder.replace_together({SUMMARY: _summary(lab, findings), PAGE: _page(lab, findings, pictures)})
+    lab.store.folder.replace_together({SUMMARY: _summary(lab, results), PAGE: _page(lab, results, pictures)})
     return pictures
 
 
-def _summary(lab: Lab, findings: Findings) -> bytes:
-    board = findings.board
+def _summary(lab: Lab, results: GridResults) -> bytes:
+    board = results.board
     return to_json(
         {
             "format_version": FORMAT_VERSION,
-            "usual_error": {model: usual.error_usd for model, usual in findings.usual.by_model.items()},
-            "importance": findings.importance.usd_by_column,
+            "usual_error": {model: usual.error_usd for model, usual in results.usual.by_model.items()},
+            "importance": results.importance.usd_by_column,
             "scenarios": {
                 name: asdict(score) | {"first_batch_psi": board.outcomes[name][0].inputs.psi_by_column}
                 for name, score in board.scenarios.items()
@@ -60,8 +60,8 @@ def _summary(lab: Lab, findings: Findings) -> bytes:
     )
 
 
-def _page(lab: Lab, findings: Findings, pictures: dict[str, bytes]) -> bytes:
-    board = findings.board
+def _page(lab: Lab, results: GridResults, pictures: dict[str, bytes]) -> bytes:
+    board = results.board
     return render(
         "california_drift_lab.outputs",
         "report.html",
@@ -73,15 +73,15 @@ def _page(lab: Lab, findings: Findings, pictures: dict[str, bytes]) -> bytes:
         psi_line=PSI_LINE,
         meanings=monitors.MONITORS,
         label_counts=monitors.LABEL_COUNTS,
-        split=findings.world.split,
-        usual=findings.usual.by_model,
-        importance=findings.importance.usd_by_column,
+        split=results.experiment.split,
+        usual=results.usual.by_model,
+        importance=results.importance.usd_by_column,
         scores=board.scenarios,
         monitors=board.monitors,
         ranks=board.ranks,
-        psi_by_kind={name: Record.count(board.outcomes[name], "psi") for name in scenarios.SCENARIOS},
+        psi_by_kind={name: AlarmTally.count(board.outcomes[name], "psi") for name in scenarios.SCENARIOS},
         label_noise=board.label_noise,
-        log=findings.world.traffic("same").log(0).head(5),
+        log=results.experiment.traffic("same").log(0).head(5),
         batches=[
             {
                 "kind": scenario,

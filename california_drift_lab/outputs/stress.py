@@ -7,8 +7,8 @@ from california_drift_lab.method import stress
 from california_drift_lab.method.harm import UsualErrors
 from california_drift_lab.method.monitors import MONITORS
 from california_drift_lab.method.stress import StressResults
-from drift_core.encoding import to_json
-from drift_core.pages import render
+from drift_core.display.pages import render
+from drift_core.storage.encoding import to_json
 
 FORMAT_VERSION = 1
 STRESS_PAGE = "stress.html"

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from drift_core.store import ArtifactStore, UnavailableError
+from drift_core.storage.store import ArtifactStore, UnavailableError
 
 _BY_PARTITION = "by_partition"
 

@@ -9,9 +9,9 @@ import dagster as dg
 
 from drift_core.alerts.outbox import News
 from drift_core.alerts.receivers import Alert
-from drift_core.encoding import fingerprint
 from drift_core.errors import BlockedError
 from drift_core.orchestration.runner import BLOCKED_ERROR
+from drift_core.storage.encoding import fingerprint
 
 PARTITION_TAG = "dagster/partition"
 # Keys of a check's metadata. The verdict ID stays the same while the check fails for the same reason.

@@ -18,6 +18,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from drift_core.errors import DriftgateError
 from drift_core.tables import grid
+from drift_core.tables.cells import without_categories
 from drift_core.tables.numbers import DecimalMark
 from drift_core.tables.table import Table
 
@@ -52,9 +53,7 @@ def read_tables(path: Path, known: Collection[str], decimal: DecimalMark | None 
 
 
 def frame_table(source: str, cells: pd.DataFrame) -> Table:
-    cells = cells.reset_index(drop=not any(cells.index.names))
-    categories = cells.select_dtypes("category")
-    cells = cells.astype(dict.fromkeys(categories.columns, object)).infer_objects()
+    cells = without_categories(cells.reset_index(drop=not any(cells.index.names))).infer_objects()
     return grid.named_table(source, list(cells.columns), cells.set_axis(range(1, len(cells) + 1)))
 
 

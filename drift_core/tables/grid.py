@@ -7,7 +7,8 @@ from itertools import chain, islice
 import pandas as pd
 
 from drift_core.errors import DriftgateError
-from drift_core.tables.table import Table, as_text, column_key
+from drift_core.tables.cells import as_text
+from drift_core.tables.table import Table, column_key
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 1000

@@ -8,9 +8,9 @@ from typing import Any, Self
 import pandas as pd
 
 from drift_core.errors import DriftgateError
+from drift_core.tables.cells import PADDING, as_text, as_truth, cell_text, is_count
 from drift_core.tables.numbers import NO_VALUE, DecimalMark, readings
 
-_PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
 _LARGEST = 1e100
 _DATE_FORMATS = ("ISO8601", "%d/%m/%Y", "%d/%m/%Y %H:%M", "%d/%m/%Y %H:%M:%S", "%d/%m/%y", "%d.%m.%Y")
 
@@ -21,19 +21,7 @@ class AmbiguousNumberError(DriftgateError):
 
 def column_key(title: object) -> str:
     """A column's name, whatever its letter case and spacing."""
-    return re.sub(r"[\s_-]+", "_", _cell_text(title).strip(_PADDING).casefold())
-
-
-def as_text(cells: pd.Series) -> pd.Series:
-    """Trimmed text, with blanks missing. A whole number has no decimals."""
-    if cells.dtype != "str":
-        cells = cells.astype("str") if cells.dtype.kind in "iu" else cells.astype(object).map(_cell_text, "ignore")
-    text = cells.astype("str").str.strip(_PADDING)
-    return text.where(text != "")
-
-
-def _cell_text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return re.sub(r"[\s_-]+", "_", cell_text(title).strip(PADDING).casefold())
 
 
 @dataclass(frozen=True)
@@ -100,8 +88,13 @@ class Table:
             values = values.mask(is_number, cells.astype(object).where(is_number).astype("float64"))
         self.refuse(values.abs() > _LARGEST, column, "is infinite, or too large to compute with")
         if are_whole:
-            self.refuse((values % 1 > 0) | (values < 0) | (values > 2**53), column, "is not a whole number")
+            self.refuse(values.notna() & ~is_count(values), column, "is not a whole number")
         return values
+
+    def truths(self, column: str) -> pd.Series:
+        truths = as_truth(self.rows[column])
+        self.refuse(self.text(column).notna() & truths.isna(), column, "is not true or false")
+        return truths
 
     def dates(self, column: str) -> pd.Series:
         text = as_text(self.rows[column])

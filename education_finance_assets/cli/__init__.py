@@ -1,6 +1,6 @@
 """The `education-finance` command."""
 
-from drift_core.terminal import new_app
+from drift_core.display.terminal import new_app
 from education_finance_assets.cli.decide import decide
 from education_finance_assets.cli.pin import pin
 from education_finance_assets.cli.query import query

@@ -6,15 +6,15 @@ from typing import Annotated
 
 from typer import Option
 
+from drift_core.display.terminal import errors_as_messages, given_flags, say
 from drift_core.errors import UsageError
-from drift_core.terminal import errors_as_messages, given_flags, say
 from education_finance_assets.cli import flags
 from education_finance_assets.decision_file import append_decision
-from education_finance_assets.method import deciding
-from education_finance_assets.method.queue import build_queue
+from education_finance_assets.method.decisions import Acceptance, Quarantine
+from education_finance_assets.method.gates.verdict import Verdict
+from education_finance_assets.method.gates.window import History, replay
+from education_finance_assets.method.lists.queue import build_queue
 from education_finance_assets.method.registry import build_registry
-from education_finance_assets.method.verdict import Verdict
-from education_finance_assets.method.window import History, replay
 from education_finance_assets.outputs.next_steps import WHO, WHY
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
@@ -55,9 +55,11 @@ def decide(
         study.require_scored_year(year)
         declarations, (history, verdicts) = study.declarations(year), _judge_every_year(study)
         decision = (
-            deciding.quarantine(declarations, history[year], quarantine[0], by, reason)
+            Quarantine.make(declarations, history[year].is_quarantined, quarantine[0], by, reason)
             if quarantine
-            else deciding.accept(declarations, history[verdicts[year].reference_year], verdicts[year], by, reason)
+            else Acceptance.make(
+                declarations, verdicts[year].failure(history[verdicts[year].reference_year]), by, reason
+            )
         )
         append_decision(study.settings.decisions_path, decision)
         say(f"Recorded in {study.settings.decisions_path}: {decision.title}.")

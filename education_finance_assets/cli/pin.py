@@ -9,9 +9,9 @@ import tomli_w
 from rich.progress import Progress
 from typer import Argument, Option
 
+from drift_core.display.terminal import DecimalFlag, console, errors_as_messages, say, say_what_was_read, show_table
 from drift_core.errors import UsageError
 from drift_core.tables import Table, read_tables
-from drift_core.terminal import DecimalFlag, console, errors_as_messages, say, say_what_was_read, show_table
 from education_finance_assets.method.declarations import POPULATION, VALUE, YEAR
 from education_finance_assets.pinning import siope
 from education_finance_assets.pinning.columns import HEADER_NAMES, RELEASE_COLUMNS

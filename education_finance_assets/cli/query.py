@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from drift_core.folder import Folder
-from drift_core.terminal import errors_as_messages, given_flags, show_table
+from drift_core.display.terminal import errors_as_messages, given_flags, show_table
+from drift_core.storage.folder import Folder
 from education_finance_assets.cli import flags
 from education_finance_assets.settings import EducationSettings
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
+from drift_core.display.terminal import ExitStatus, errors_as_messages, given_flags, say
 from drift_core.errors import UsageError
-from drift_core.terminal import ExitStatus, errors_as_messages, given_flags, say
 from education_finance_assets.cli import flags
 from education_finance_assets.cli.summary import show_summary
-from education_finance_assets.method.window import ChosenWindow, replay, require_sound_founding
+from education_finance_assets.method.gates.window import ChosenWindow, replay, require_sound_founding
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from drift_core.terminal import say, show_table
+from drift_core.display.terminal import say, show_table
 from education_finance_assets.cli.flags import as_arguments
 from education_finance_assets.method.drift_report import DriftReport
-from education_finance_assets.method.verdict import Verdict
+from education_finance_assets.method.gates.verdict import Verdict
 from education_finance_assets.outputs import publication
 from education_finance_assets.outputs.next_steps import next_steps
 from education_finance_assets.study import Study

@@ -2,8 +2,8 @@
 
 import typer
 
+from drift_core.display.terminal import ExitStatus, errors_as_messages, say
 from drift_core.settings import dagster_home
-from drift_core.terminal import ExitStatus, errors_as_messages, say
 
 
 def send_test_alert() -> None:

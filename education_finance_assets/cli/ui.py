@@ -12,9 +12,9 @@ from typing import Annotated
 
 import typer
 
+from drift_core.display.terminal import errors_as_messages, say
 from drift_core.errors import DriftgateError
 from drift_core.settings import SAMPLE_VARIABLE, UI_URL_VARIABLE, dagster_home
-from drift_core.terminal import errors_as_messages, say
 from education_finance_assets.cli import flags
 from education_finance_assets.settings import EducationSettings
 

@@ -9,8 +9,8 @@ from drift_core.orchestration.io_manager import current_partitions
 from education_finance_assets.defs import checks, metadata
 from education_finance_assets.method.declarations import Declarations
 from education_finance_assets.method.drift_report import build_drift_report
-from education_finance_assets.method.features import Features
-from education_finance_assets.method.queue import build_queue
+from education_finance_assets.method.lists.queue import build_queue
+from education_finance_assets.method.model.features import Features
 from education_finance_assets.method.registry import build_registry
 from education_finance_assets.outputs import publication
 from education_finance_assets.outputs.judged_year import JudgedYear

@@ -5,13 +5,13 @@ from typing import Any
 
 import dagster as dg
 
-from drift_core import markdown
-from drift_core.encoding import fingerprint
+from drift_core.display import markdown
 from drift_core.orchestration.run_news import DATA, EXPLANATION, VERDICT_ID
+from drift_core.storage.encoding import fingerprint
 from education_finance_assets.method.decisions import values_sha256
 from education_finance_assets.method.declarations import Declarations
-from education_finance_assets.method.features import Features
-from education_finance_assets.method.gates import GATES, MEASURED_GATES, SCHEMA_GATE
+from education_finance_assets.method.gates.measures import GATES, MEASURED_GATES, SCHEMA_GATE
+from education_finance_assets.method.model.features import Features
 from education_finance_assets.outputs.judged_year import JudgedYear
 
 _PROBLEMS_SHOWN = 200

@@ -5,11 +5,11 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
-from drift_core import markdown
+from drift_core.display import markdown
 from education_finance_assets.method.declarations import Declarations
-from education_finance_assets.method.features import Features
-from education_finance_assets.method.gates import GATES
-from education_finance_assets.method.queue import Queue
+from education_finance_assets.method.gates.measures import GATES
+from education_finance_assets.method.lists.queue import Queue
+from education_finance_assets.method.model.features import Features
 from education_finance_assets.method.registry import Registry
 from education_finance_assets.outputs import publication
 from education_finance_assets.outputs.judged_year import JudgedYear

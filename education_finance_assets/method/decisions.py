@@ -1,15 +1,26 @@
-"""A person's recorded decisions about a year, each bound to the values that it was made on."""
+"""A person's decisions about a year: how one is made, what it does, and when it lapses.
+
+Each is bound by a hash to the values that it was made on, so none outlives its data.
+"""
 
 import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from education_finance_assets.method.cells import comparable
-from education_finance_assets.method.declarations import CODE, SCHEMA
+from drift_core.errors import UsageError
+from drift_core.statistics.values import Mask
+from drift_core.tables.cells import TRUTH_BY_WORD, as_own_type
+from education_finance_assets.method.declarations import CODE, POPULATION, SCHEMA, STATE, Declarations, code_stem
+from education_finance_assets.method.peers import DERIVED_COLUMNS, place
+
+MAX_QUARANTINED_SHARE = 0.5
+
+Cell = str | float | int | bool | None
 
 _Said = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -29,9 +40,33 @@ class Quarantine(_Decision):
     # Empty for a missing value.
     value: str
 
+    @classmethod
+    def make(cls, declarations: Declarations, set_aside: Mask, choice: str, by: str, reason: str) -> Self:
+        """From a typed-in COLUMN=VALUE. `set_aside` marks the rows of the year's earlier quarantines."""
+        column, equals, value = (part.strip() for part in choice.partition("="))
+        if not equals:
+            raise UsageError(f"Give the quarantine as COLUMN=VALUE, such as state_code=BA; {column}= means missing.")
+        year = declarations.year
+        if declarations.problems:
+            raise UsageError(f"{year} breaks the schema, which is judged before any quarantine. Mend its rows.")
+        _widen_quarantine(columns_of(declarations), set_aside, column, value)
+        digest = values_sha256(declarations.rows, column)
+        return cls(year=year, by=by, reason=reason, values_sha256=digest, column=column, value=value)
+
     @property
     def title(self) -> str:
         return f"Quarantine of {self.column}={self.value} in {self.year}"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The comparison that an acceptance is about."""
+
+    gates: Sequence[str]
+    reference_year: int
+    reference_rows: pd.DataFrame
+    # Why it can't be accepted, if it can't.
+    obstacle: str | None
 
 
 class Acceptance(_Decision):
@@ -39,6 +74,31 @@ class Acceptance(_Decision):
     reference_year: int
     reference_sha256: str
     failed_gates: tuple[str, ...]
+
+    @classmethod
+    def make(cls, declarations: Declarations, failure: Failure, by: str, reason: str) -> Self:
+        if failure.obstacle:
+            raise UsageError(f"No acceptance of {declarations.year} was recorded: {failure.obstacle}.")
+        return cls(
+            year=declarations.year,
+            by=by,
+            reason=reason,
+            values_sha256=values_sha256(declarations.rows),
+            reference_year=failure.reference_year,
+            reference_sha256=values_sha256(failure.reference_rows),
+            failed_gates=tuple(failure.gates),
+        )
+
+    def why_it_lapses(self, failure: Failure) -> str | None:
+        """An acceptance covers only the comparison that its signer saw."""
+        if failure.obstacle:
+            return failure.obstacle
+        if self.reference_year != failure.reference_year:
+            return f"the reference year was {self.reference_year}, and is now {failure.reference_year}"
+        if self.reference_sha256 != values_sha256(failure.reference_rows):
+            return f"the values or quarantines of the reference year, {self.reference_year}, have changed"
+        uncovered = [gate for gate in failure.gates if gate not in self.failed_gates]
+        return f"it does not cover {', '.join(uncovered)}" if uncovered else None
 
     @property
     def title(self) -> str:
@@ -57,6 +117,32 @@ class Lapse:
         return f"{self.decision.title}, by {self.decision.by}, has lapsed: {self.because}."
 
 
+@dataclass(frozen=True)
+class AppliedDecisions:
+    is_quarantined: Mask
+    standing: tuple[Decision, ...]
+    lapsed: tuple[Lapse, ...]
+
+
+def apply_decisions(declarations: Declarations, decisions: Iterable[Decision]) -> AppliedDecisions:
+    """Find the quarantined rows, and sort the year's decisions into those made on these very values and the rest."""
+    quarantined = np.zeros(len(declarations.rows), dtype=bool)
+    standing, lapsed = [], []
+    for decision in decisions:
+        column = decision.column if isinstance(decision, Quarantine) else None
+        if declarations.problems or decision.values_sha256 != values_sha256(declarations.rows, column):
+            lapsed.append(Lapse(decision, "the year's values have changed"))
+            continue
+        if isinstance(decision, Quarantine):
+            try:  # Merged or edited files can hold what `decide` would have refused.
+                quarantined = _widen_quarantine(columns_of(declarations), quarantined, decision.column, decision.value)
+            except UsageError as refusal:
+                lapsed.append(Lapse(decision, str(refusal).removesuffix(".")))
+                continue
+        standing.append(decision)
+    return AppliedDecisions(quarantined, tuple(standing), tuple(lapsed))
+
+
 def values_sha256(rows: pd.DataFrame, column: str | None = None) -> str:
     """A hash of the year's required columns, and one more. It is stored in users' files, so it must never change.
 
@@ -64,10 +150,52 @@ def values_sha256(rows: pd.DataFrame, column: str | None = None) -> str:
     """
     digest = hashlib.sha256()
     for name in sorted(name for name in rows.columns if name in SCHEMA or name == column):
-        cells = rows[name].str[:6] if name == CODE else comparable(rows[name])
+        cells = code_stem(rows[name]) if name == CODE else as_own_type(rows[name])
         digest.update(name.encode() + cells.isna().to_numpy().tobytes())
         if pd.api.types.is_float_dtype(cells):
             digest.update((cells.fillna(0).to_numpy() + 0.0).astype(np.dtype("<f8")).tobytes())  # -0.0 becomes 0.0
         else:
             digest.update("\0".join(cells.astype("str").fillna("")).encode())
     return digest.hexdigest()
+
+
+def columns_of(declarations: Declarations) -> pd.DataFrame:
+    """Every column by which rows can be chosen. The year must keep to the schema."""
+    rows = declarations.rows
+    derived = [name for name in DERIVED_COLUMNS if name not in rows]
+    return place(rows[STATE], rows[POPULATION])[derived].join(rows)
+
+
+def as_typed(value: Cell) -> str:
+    """What to type after COLUMN= in order to match this value."""
+    return "" if value is None else repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _widen_quarantine(columns: pd.DataFrame, so_far: Mask, column: str, value: str) -> Mask:
+    if column not in columns:
+        raise UsageError(f"There is no column {column!r}. Choose from {', '.join(columns.columns)}.")
+    matched = _matching(columns[column], value)
+    if not (matched & ~so_far).any():
+        which = " that are not already set aside" if matched.any() else ""
+        raise UsageError(f"{column}={value} matches no rows{which}.")
+    total = matched | so_far
+    if total.mean() > MAX_QUARANTINED_SHARE:
+        raise UsageError(
+            f"{column}={value} would bring the quarantine to {total.sum():,} of {total.size:,} rows, which is more "
+            "than half. Choose fewer rows, or accept the year."
+        )
+    return total
+
+
+def _matching(cells: pd.Series, value: str) -> Mask:
+    """The cells that equal a typed-in value, in the column's own type. An empty value means missing."""
+    cells, value = as_own_type(cells), value.strip()
+    if not value:
+        return cells.isna().to_numpy()
+    try:
+        kind = cells.dtype.kind
+        wanted = float(value) if kind == "f" else TRUTH_BY_WORD[value.lower()] if kind == "b" else value
+    except (ValueError, KeyError):
+        expected = "a number, such as 0 or 2.5" if cells.dtype.kind == "f" else "true or false"
+        raise UsageError(f"{value!r} can't be a value of {cells.name}. Give {expected}.") from None
+    return (cells == wanted).to_numpy(dtype=bool, na_value=False)

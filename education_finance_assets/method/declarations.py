@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
+from drift_core.tables.cells import as_count, as_number, trimmed, without_categories
 from education_finance_assets.method.peers import REGION_BY_STATE
 
 CODE = "municipality_code"
@@ -15,24 +15,16 @@ POPULATION = "population"
 VALUE = "investment_per_basic_education_student"
 NAME = "municipality_name"
 MDE_SHARE = "mde_minimum_share_pct"
-
-
-def as_number(cells: pd.Series) -> pd.Series:
-    """Finite numbers; anything else becomes missing."""
-    if cells.dtype.kind not in "iuf":
-        cells = pd.to_numeric(cells.astype("str"), errors="coerce")  # Through text, so True is not 1.
-    numbers = cells.astype("float64")
-    return numbers.where(np.isfinite(numbers))
-
-
-def as_count(cells: pd.Series) -> pd.Series:
-    numbers = as_number(cells)
-    return numbers.where(numbers.between(0, 2**53) & (numbers % 1 == 0)).astype("Int64")
+EDUCATION_SHARE = "education_share_of_total_expenditure_pct"
 
 
 def as_code(cells: pd.Series) -> pd.Series:
-    text = (cells if pd.api.types.is_string_dtype(cells.dtype) else as_count(cells)).astype("str").str.strip()
-    return text.where(text != "")
+    return trimmed(cells if pd.api.types.is_string_dtype(cells.dtype) else as_count(cells))
+
+
+def code_stem(codes: pd.Series) -> pd.Series:
+    """An IBGE code without its check digit, which SIOPE omits and which can't be computed."""
+    return codes.str[:6]
 
 
 @dataclass(frozen=True)
@@ -62,9 +54,7 @@ class Declarations:
 def declare(year: int, raw: pd.DataFrame) -> Declarations:
     """Convert the required columns, carry the others along, and list every problem."""
     absent = [name for name in SCHEMA if name not in raw]
-    categories = raw.select_dtypes("category")
-    raw = raw.astype({name: cells.cat.categories.dtype for name, cells in categories.items()})
-    raw = raw.reindex(columns=[*raw.columns, *absent]).reset_index(drop=True)
+    raw = without_categories(raw).reindex(columns=[*raw.columns, *absent]).reset_index(drop=True)
     rows = raw.assign(**{name: column.convert(raw[name]) for name, column in SCHEMA.items()})
     problems = [f"The required column {name} is missing." for name in absent]
     problems += sorted(_row_problems(raw.drop(columns=absent), rows))

@@ -2,14 +2,22 @@
 
 from dataclasses import dataclass
 
-from drift_core.statistics import psi
+import numpy as np
+
+from drift_core.statistics.psi import psi
+from drift_core.statistics.values import finite
 from education_finance_assets.method.declarations import VALUE, Declarations
 from education_finance_assets.method.explanations import Explanation, explain
-from education_finance_assets.method.intervals import Intervals, bootstrap_intervals
-from education_finance_assets.method.limits import Limits
+from education_finance_assets.method.gates.limits import Limits
+from education_finance_assets.method.gates.measures import spread_ratio
+from education_finance_assets.method.gates.verdict import Verdict, judge
+from education_finance_assets.method.gates.window import History
+from education_finance_assets.method.model.features import FEATURE, Features, pair
 from education_finance_assets.method.registry import Registry
-from education_finance_assets.method.verdict import Verdict, judge
-from education_finance_assets.method.window import History
+
+RESAMPLES = 200
+
+Intervals = dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -30,3 +38,20 @@ def build_drift_report(declarations: Declarations, history: History, registry: R
         intervals={} if verdict.unmeasured_gates else bootstrap_intervals(year, reference),
         explanations=explain(declarations, year, reference, registry.peer_model, verdict),
     )
+
+
+def bootstrap_intervals(year: Features, reference: Features) -> Intervals:
+    """95% percentile intervals. A municipality is drawn with both of its years, because the two are related.
+
+    They say how far a measure would move by chance. Verdicts never use them.
+    """
+    now, before = (side[FEATURE].to_numpy() for side in pair(year, reference))
+    random = np.random.default_rng(0)
+    draws: dict[str, list[float | None]] = {"psi": [], "spread_ratio": []}
+    for _ in range(RESAMPLES):
+        chosen = random.integers(now.size, size=now.size)
+        new, old = np.sort(finite(now[chosen])), np.sort(finite(before[chosen]))  # Sorted values bin faster.
+        draws["psi"].append(psi(old, new))
+        draws["spread_ratio"].append(spread_ratio(new, old))
+    ends = {gate: np.quantile(np.array(values, dtype=float), [0.025, 0.975]) for gate, values in draws.items()}
+    return {gate: (float(low), float(high)) for gate, (low, high) in ends.items() if np.isfinite(low)}

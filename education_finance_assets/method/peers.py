@@ -12,6 +12,8 @@ STATES_BY_REGION = {
 }
 REGION_BY_STATE = {state: region for region, states in STATES_BY_REGION.items() for state in states}
 POPULATION_BANDS = ("under_10k", "10k_to_50k", "50k_to_200k", "200k_and_over", "unknown")
+# Rows can be chosen by these too. A release's own column of the same name comes first.
+DERIVED_COLUMNS = ("region", "population_band")
 
 _BAND_EDGES = (10_000, 50_000, 200_000)
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from education_finance_assets.method.baseline import Baseline, fit_baseline, is_signal
 from education_finance_assets.method.decisions import Decision, Lapse
 from education_finance_assets.method.declarations import CODE, MDE_SHARE
-from education_finance_assets.method.features import Features
-from education_finance_assets.method.window import History, Policy, Window, replay
+from education_finance_assets.method.gates.window import History, Policy, Window, replay
+from education_finance_assets.method.model.features import Features
+from education_finance_assets.method.model.peer_model import PeerModel, fit_peer_model, is_signal
 
 CONSTITUTIONAL_MINIMUM_PCT = 25
 
@@ -35,8 +35,8 @@ class Behaviour:
 class Registry:
     year: int
     window: Window
-    peer_model: Baseline
-    global_model: Baseline
+    peer_model: PeerModel
+    global_model: PeerModel
     peer_behaviour: Behaviour
     global_behaviour: Behaviour
     excluded_rows: tuple[dict[str, int], ...]
@@ -47,7 +47,7 @@ class Registry:
 def build_registry(year: int, history: History, policy: Policy) -> Registry:
     past = replay(year, history, policy)
     window = past.window
-    peer_model = fit_baseline([history[earlier] for earlier in window.training_years])
+    peer_model = fit_peer_model([history[earlier] for earlier in window.training_years])
     global_model = replace(peer_model, groups={})
     evaluation, before = history[window.reference_year], window.reference_year - 1
     year_before = history[before] if before in past.trusted_years else None
@@ -65,7 +65,7 @@ def build_registry(year: int, history: History, policy: Policy) -> Registry:
     )
 
 
-def _describe(model: Baseline, evaluation: Features, year_before: Features | None) -> Behaviour:
+def _describe(model: PeerModel, evaluation: Features, year_before: Features | None) -> Behaviour:
     rows = evaluation.usable
     z = model.score(rows)
     rows = rows.assign(is_signal=is_signal(z))

@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from drift_core.encoding import to_json, to_spreadsheet
-from education_finance_assets.method.baseline import Baseline
+from drift_core.storage.encoding import to_json
+from drift_core.tables.spreadsheet import to_spreadsheet
 from education_finance_assets.method.explanations import Explanation
-from education_finance_assets.method.queue import Queue, listing
+from education_finance_assets.method.lists.queue import Queue, listing
+from education_finance_assets.method.model.peer_model import PeerModel
 from education_finance_assets.outputs.judged_year import JudgedYear
 
 FORMAT_VERSION = 1
@@ -86,7 +87,7 @@ def _explanation(found: Explanation) -> dict[str, Any]:
     return {key: value for key, value in asdict(found).items() if found.column is not None or key not in about_rows}
 
 
-def _model(model: Baseline) -> dict[str, Any]:
+def _model(model: PeerModel) -> dict[str, Any]:
     return {"model_id": model.model_id, **asdict(model)}
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from drift_core.lineage import code_version
+from drift_core.storage.lineage import code_version
 from education_finance_assets.method.decisions import Decision, Lapse
 from education_finance_assets.method.drift_report import DriftReport
-from education_finance_assets.method.features import FEATURE_SCHEMA
+from education_finance_assets.method.gates.window import History
+from education_finance_assets.method.model.features import FEATURE_SCHEMA
 from education_finance_assets.method.registry import Registry
-from education_finance_assets.method.window import History
 from education_finance_assets.outputs import plots
 from education_finance_assets.outputs.next_steps import Step, next_steps, portable_flags
 from education_finance_assets.study import Study

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from education_finance_assets.method.cells import as_typed
+from education_finance_assets.method.decisions import as_typed
 from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.releases import kaggle
 from education_finance_assets.releases.release import ReleaseIdentity

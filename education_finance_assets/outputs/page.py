@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from drift_core.pages import render
-from drift_core.statistics import NORMAL_MAD, Floats
-from education_finance_assets.method.baseline import SIGNAL_Z
+from drift_core.display.pages import render
+from drift_core.statistics.robust import NORMAL_MAD
+from drift_core.statistics.values import Floats
 from education_finance_assets.method.declarations import CODE, STATE
-from education_finance_assets.method.features import FEATURE
-from education_finance_assets.method.gates import GATES
-from education_finance_assets.method.queue import Queue
+from education_finance_assets.method.gates.measures import GATES
+from education_finance_assets.method.lists.queue import Queue
+from education_finance_assets.method.model.features import FEATURE
+from education_finance_assets.method.model.peer_model import SIGNAL_Z
 from education_finance_assets.outputs.documents import entries
 from education_finance_assets.outputs.judged_year import JudgedYear
 

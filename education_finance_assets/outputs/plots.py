@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from drift_core.plots import GREY, ORANGE, new_plot, to_png
-from education_finance_assets.method.features import FEATURE, Features
+from drift_core.display.plots import GREY, ORANGE, new_plot, to_png
+from education_finance_assets.method.model.features import FEATURE, Features
 
 _MULTIPLES = (0.25, 0.5, 1, 2, 4)
 

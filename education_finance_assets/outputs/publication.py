@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from drift_core.errors import DriftgateError
-from drift_core.folder import STORE, Folder
-from education_finance_assets.method.queue import Queue
+from drift_core.storage.folder import STORE, Folder
+from education_finance_assets.method.lists.queue import Queue
 from education_finance_assets.outputs import documents
 from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.outputs.page import year_page

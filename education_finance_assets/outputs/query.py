@@ -7,9 +7,9 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from drift_core import artifacts
 from drift_core.errors import DriftgateError, UsageError
-from drift_core.folder import STORE, Folder
+from drift_core.storage import artifacts
+from drift_core.storage.folder import STORE, Folder
 from education_finance_assets.outputs import publication
 from education_finance_assets.outputs.documents import QUEUE_LISTS
 

@@ -1,11 +1,20 @@
 """The release's columns, and SIOPE's names for them."""
 
-from education_finance_assets.method.declarations import CODE, MDE_SHARE, NAME, POPULATION, STATE, VALUE, YEAR
+from education_finance_assets.method.declarations import (
+    CODE,
+    EDUCATION_SHARE,
+    MDE_SHARE,
+    NAME,
+    POPULATION,
+    STATE,
+    VALUE,
+    YEAR,
+)
 
 INDICATORS = {
     56: VALUE,
     24: MDE_SHARE,
-    35: "education_share_of_total_expenditure_pct",
+    35: EDUCATION_SHARE,
     67: "fundeb_remuneration_share_pct",
     27: "fundeb_unspent_share_pct",
 }

@@ -7,12 +7,12 @@ import pandas as pd
 
 from drift_core.errors import DriftgateError
 from drift_core.tables import AmbiguousNumberError, Table, column_key
-from education_finance_assets.pinning.statements import Statements
+from education_finance_assets.pinning.stated_rows import StatedRows
 
 _Reader = Callable[[Table, str], pd.Series]
 
 
-def carry_further_columns(inputs: Sequence[Statements], pinned: pd.DataFrame) -> list[Statements]:
+def carry_further_columns(inputs: Sequence[StatedRows], pinned: pd.DataFrame) -> list[StatedRows]:
     """A column gets one type in all inputs: the one it has in the extended release, or else the first that fits."""
     pinned_names = {column_key(name): name for name in pinned.columns}
     carried: list[dict[str, pd.Series]] = [{} for _ in inputs]
@@ -30,7 +30,7 @@ def carry_further_columns(inputs: Sequence[Statements], pinned: pd.DataFrame) ->
 
 
 def _reader_like(cells: pd.Series) -> _Reader:
-    by_kind: dict[str, _Reader] = {"f": Table.numbers, "b": _truths}
+    by_kind: dict[str, _Reader] = {"f": Table.numbers, "b": Table.truths}
     return by_kind.get(cells.dtype.kind, Table.text)
 
 
@@ -38,7 +38,7 @@ def _fitting_reader(tables: Sequence[Table], column: str) -> _Reader:
     # A number would lose a code's leading zeros, or the end of a long one.
     if any(table.text(column).str.fullmatch(r"0\d+|\d{16,}").any() for table in tables):
         return Table.text
-    for read in (Table.numbers, _truths):
+    for read in (Table.numbers, Table.truths):
         try:
             for table in tables:
                 read(table, column)
@@ -48,10 +48,3 @@ def _fitting_reader(tables: Sequence[Table], column: str) -> _Reader:
             continue
         return read
     return Table.text
-
-
-def _truths(table: Table, column: str) -> pd.Series:
-    text = table.text(column).str.lower()
-    truths = text.map({"true": True, "verdadeiro": True, "false": False, "falso": False}).astype("boolean")
-    table.refuse(text.notna() & truths.isna(), column, "is not true or false")
-    return truths

@@ -8,13 +8,12 @@ import pandas as pd
 
 from drift_core.errors import DriftgateError
 from drift_core.tables import Table
-from education_finance_assets.method.declarations import CODE, NAME, POPULATION, SCHEMA, STATE, VALUE, YEAR
+from education_finance_assets.method.declarations import CODE, NAME, POPULATION, SCHEMA, STATE, VALUE, YEAR, code_stem
 from education_finance_assets.pinning.columns import DECLARED_ON, INDICATOR_VALUE, RELEASE_COLUMNS
-from education_finance_assets.pinning.statements import Statements
+from education_finance_assets.pinning.stated_rows import StatedRows
 
 # These names have a space, which no user's column keeps.
 _INPUT, _ROW = "input number", "row number"
-# A code without its check digit, which SIOPE omits and which can't be computed.
 _STEM = "code stem"
 _KEY = [YEAR, _STEM]
 
@@ -26,10 +25,10 @@ class Merged:
     tables: list[Table]
 
 
-def merge(inputs: Sequence[Statements], pinned: pd.DataFrame, open_years: Sequence[int] = ()) -> Merged:
+def merge(inputs: Sequence[StatedRows], pinned: pd.DataFrame, open_years: Sequence[int] = ()) -> Merged:
     """`pinned` holds the rows of an extended release. Only later years, and `open_years`, take new rows."""
     stated = pd.concat({position: each.rows for position, each in enumerate(inputs)}, names=[_INPUT, _ROW])
-    stated[_STEM], pinned = stated[CODE].str[:6], pinned.assign(**{_STEM: pinned[CODE].str[:6]})
+    stated[_STEM], pinned = code_stem(stated[CODE]), pinned.assign(**{_STEM: code_stem(pinned[CODE])})
     is_pinned = (stated[YEAR] <= (pinned[YEAR].max() if len(pinned) else 0)) & ~stated[YEAR].isin(open_years)
     is_current = pd.Series(False, index=stated.index)
     new = stated.loc[~is_pinned, _KEY].drop_duplicates().set_index(_KEY)
@@ -65,12 +64,12 @@ def _latest(stated: pd.DataFrame) -> pd.DataFrame:
     return stated[~(stated[DECLARED_ON] < stated.groupby(_KEY)[DECLARED_ON].transform("max"))]
 
 
-def _place(inputs: Sequence[Statements], origin: Any, column: str) -> str:
+def _place(inputs: Sequence[StatedRows], origin: Any, column: str) -> str:
     table = inputs[origin[0]].table
     return f"{table.source}, row {origin[1]}, column {table.titles.get(column) or table.titles[INDICATOR_VALUE]}"
 
 
-def _require_agreement(inputs: Sequence[Statements], given: pd.DataFrame, key: list[str], column: str) -> None:
+def _require_agreement(inputs: Sequence[StatedRows], given: pd.DataFrame, key: list[str], column: str) -> None:
     cells = given[column]
     if column == NAME:  # Spellings of one name differ in case, accents and punctuation.
         cells = cells.str.normalize("NFD").str.lower().str.replace("[^a-z0-9]", "", regex=True)
@@ -84,7 +83,7 @@ def _require_agreement(inputs: Sequence[Statements], given: pd.DataFrame, key: l
         )
 
 
-def _require_unchanged(inputs: Sequence[Statements], given: pd.DataFrame, pinned: pd.DataFrame, column: str) -> None:
+def _require_unchanged(inputs: Sequence[StatedRows], given: pd.DataFrame, pinned: pd.DataFrame, column: str) -> None:
     if column == NAME or column not in pinned or given.empty:
         return
     held = pinned.set_index(_KEY)[column].reindex(pd.MultiIndex.from_frame(given[_KEY])).set_axis(given.index)
@@ -103,7 +102,7 @@ def _require_unchanged(inputs: Sequence[Statements], given: pd.DataFrame, pinned
         )
 
 
-def _require_complete(inputs: Sequence[Statements], stated: pd.DataFrame, new: pd.DataFrame) -> None:
+def _require_complete(inputs: Sequence[StatedRows], stated: pd.DataFrame, new: pd.DataFrame) -> None:
     needs = {VALUE: "indicator 56", POPULATION: "NUM_POPU, from Dados_Gerais_Siope", STATE: "SIG_UF"}
     for year, rows in new.reindex(columns=list(needs)).groupby(YEAR):
         for column, siope_name in needs.items():
@@ -113,7 +112,7 @@ def _require_complete(inputs: Sequence[Statements], stated: pd.DataFrame, new: p
         raise DriftgateError(f"{_place(inputs, stateless.index[0], CODE)}: no input gives this municipality's state.")
 
 
-def _longest_codes(inputs: Sequence[Statements], stated: pd.DataFrame, pinned: pd.DataFrame) -> pd.Series:
+def _longest_codes(inputs: Sequence[StatedRows], stated: pd.DataFrame, pinned: pd.DataFrame) -> pd.Series:
     full = stated[stated[CODE].str.len() == 7]
     _require_agreement(inputs, full, [_STEM], CODE)
     held = full[_STEM].map(pinned.groupby(_STEM)[CODE].max()).astype("str")

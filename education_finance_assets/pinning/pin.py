@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from drift_core.errors import DriftgateError, UsageError
-from drift_core.statistics import MIN_VALUES
+from drift_core.statistics.values import MIN_VALUES
 from drift_core.tables import Table
-from education_finance_assets.method.cells import comparable
-from education_finance_assets.method.declarations import CODE, POPULATION, SCHEMA, YEAR, declare
+from drift_core.tables.cells import as_own_type
+from education_finance_assets.method.declarations import CODE, POPULATION, SCHEMA, YEAR, code_stem, declare
 from education_finance_assets.pinning.columns import INDICATORS, KNOWN
 from education_finance_assets.pinning.further_columns import carry_further_columns
 from education_finance_assets.pinning.merge import merge
-from education_finance_assets.pinning.statements import read_statements
+from education_finance_assets.pinning.stated_rows import read_stated_rows
+from education_finance_assets.releases.manifest import write_release
 from education_finance_assets.releases.release import SAMPLE_SOURCE_ID, Release
-from education_finance_assets.releases.writer import write_release
 
 SOURCE_ID = "pinned release"
 _UNIT_JUMP = 50
@@ -41,7 +41,7 @@ def draft_release(
     tables: Sequence[Table], base: Release | None, replaced_years: Sequence[int], founding_through_year: int | None
 ) -> Draft:
     pinned = _pinned_rows(base, replaced_years)
-    inputs = carry_further_columns([read_statements(table) for table in tables if len(table.rows)], pinned)
+    inputs = carry_further_columns([read_stated_rows(table) for table in tables if len(table.rows)], pinned)
     if not any(len(each.rows) for each in inputs):
         reasons = sorted({reason for each in inputs for reason in each.table.left_out})
         raise DriftgateError(
@@ -97,7 +97,7 @@ def _pinned_rows(base: Release | None, replaced_years: Sequence[int]) -> pd.Data
         else []
     )
     rows = pd.concat(years or [declare(0, pd.DataFrame(columns=list(SCHEMA))).rows], ignore_index=True)
-    return rows.assign(**{name: comparable(rows[name]) for name in rows.columns if name not in SCHEMA})
+    return rows.assign(**{name: as_own_type(rows[name]) for name in rows.columns if name not in SCHEMA})
 
 
 def _sound(raw: pd.DataFrame, year: int) -> pd.DataFrame:
@@ -107,6 +107,6 @@ def _sound(raw: pd.DataFrame, year: int) -> pd.DataFrame:
             f"{year} breaks the schema in the release to extend. {declared.problems[0]} "
             f"Give mended rows for the whole year, with --replace-year {year}."
         )
-    if declared.rows[CODE].str[:6].duplicated().any():
+    if code_stem(declared.rows[CODE]).duplicated().any():
         raise DriftgateError(f"In {year}, two codes of the release to extend share their first six digits. Mend them.")
     return declared.rows

@@ -14,7 +14,7 @@ from drift_core.errors import DriftgateError
 from drift_core.tables import Table, odata_table
 from education_finance_assets.method.peers import REGION_BY_STATE
 from education_finance_assets.pinning.columns import FULL_YEAR, INDICATORS, KIND, PERIOD
-from education_finance_assets.pinning.statements import is_municipal
+from education_finance_assets.pinning.stated_rows import is_municipal
 
 SERVICE_URL = "https://www.fnde.gov.br/olinda-ide/servico/DADOS_ABERTOS_SIOPE/versao/v1/odata"
 STALL_SECONDS = 120.0

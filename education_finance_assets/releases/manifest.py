@@ -1,12 +1,13 @@
-"""A release's manifest, and the check of every file that it lists."""
+"""A release on disk: its manifest, and the files that it lists."""
 
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Literal
 
+import pandas as pd
 from pydantic import BaseModel, ValidationError
 
-from drift_core.encoding import sha256
 from drift_core.errors import DriftgateError, list_faults
+from drift_core.storage.encoding import sha256, to_json
 
 MANIFEST_NAME = "release_manifest.json"
 TABLE_PATH = "semantic/records.parquet"
@@ -35,6 +36,22 @@ def flattened(path: str) -> str:
 
 def manifest_hash(folder: Path) -> str:
     return sha256(_read(folder / MANIFEST_NAME))
+
+
+def write_release(folder: Path, rows: pd.DataFrame, source_id: str, founding_through_year: int) -> str:
+    """Write into an existing folder, and return the manifest's hash. The same rows give the same bytes."""
+    table = rows.to_parquet(index=False)
+    manifest = Manifest(
+        schema_version="1.1",
+        privacy_gate="not_checked",
+        source_id=source_id,
+        founding_through_year=founding_through_year,
+        row_counts={"semantic": len(rows)},
+        files=[ListedFile(path=TABLE_PATH, sha256=sha256(table), bytes=len(table))],
+    )
+    (folder / flattened(TABLE_PATH)).write_bytes(table)
+    (folder / MANIFEST_NAME).write_bytes(to_json(manifest))
+    return sha256(to_json(manifest))
 
 
 def read_verified(folder: Path, manifest_sha256: str) -> tuple[Manifest, bytes]:

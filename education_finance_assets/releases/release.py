@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from drift_core.errors import DriftgateError
-from education_finance_assets.method.declarations import YEAR, as_count
+from drift_core.tables.cells import as_count
+from education_finance_assets.method.declarations import YEAR
 from education_finance_assets.releases import kaggle
 from education_finance_assets.releases.manifest import Manifest, read_verified
 

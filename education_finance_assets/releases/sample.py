@@ -7,11 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from education_finance_assets.method.declarations import CODE, MDE_SHARE, NAME, POPULATION, STATE, VALUE, YEAR
+from education_finance_assets.method.declarations import (
+    CODE,
+    EDUCATION_SHARE,
+    MDE_SHARE,
+    NAME,
+    POPULATION,
+    STATE,
+    VALUE,
+    YEAR,
+)
 from education_finance_assets.method.peers import REGION_BY_STATE
 from education_finance_assets.releases.kaggle import FOUNDING_THROUGH_YEAR, YEARS
+from education_finance_assets.releases.manifest import write_release
 from education_finance_assets.releases.release import SAMPLE_SOURCE_ID, Release, read_release
-from education_finance_assets.releases.writer import write_release
 
 _REGION_LEVEL = {"North": -0.2, "Northeast": -0.25, "Centre-West": 0.1, "Southeast": 0.1, "South": 0.25}
 _MISTAKEN_SHARE = 0.01
@@ -51,7 +60,7 @@ def sample_rows(seed: int = 0, size: int = 3000) -> pd.DataFrame:
             YEAR: year,
             VALUE: value.round(2),
             MDE_SHARE: random.normal(27.5, 1.8, size).round(2),
-            "education_share_of_total_expenditure_pct": education_share,
+            EDUCATION_SHARE: education_share,
         }
         years.append(towns.assign(**columns))
     return pd.concat(years, ignore_index=True)

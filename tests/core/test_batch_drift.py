@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from drift_core.batch_drift import judge_batches
-from drift_core.statistics import DecileBins
+from drift_core.statistics.batches import judge_batches
+from drift_core.statistics.psi import DecileBins
 
 A = np.arange(1.0, 101)
 

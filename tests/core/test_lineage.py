@@ -1,6 +1,6 @@
 import subprocess
 
-from drift_core.lineage import _checkout_commit
+from drift_core.storage.lineage import _checkout_commit
 
 
 def git(*arguments):

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from drift_core.statistics import DecileBins, Scale, psi, robust_z
+from drift_core.statistics.psi import DecileBins, psi
+from drift_core.statistics.robust import Scale, robust_z
 
 A = np.arange(1.0, 101)
 NAN = float("nan")

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 import pandas as pd
 import pytest
 
-from drift_core.folder import Folder
-from drift_core.store import ArtifactStore, UnavailableError
+from drift_core.storage.folder import Folder
+from drift_core.storage.store import ArtifactStore, UnavailableError
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import pandas as pd
 from education_finance_assets.cli import app
 from education_finance_assets.defs import JOB_NAME, build_definitions
 from education_finance_assets.method.declarations import CODE, VALUE, declare
-from education_finance_assets.method.features import build_features
-from education_finance_assets.method.limits import Limits
-from education_finance_assets.method.queue import build_queue
+from education_finance_assets.method.gates.limits import Limits
+from education_finance_assets.method.gates.window import Policy, replay
+from education_finance_assets.method.lists.queue import build_queue
+from education_finance_assets.method.model.features import build_features
 from education_finance_assets.method.registry import build_registry
-from education_finance_assets.method.window import Policy, replay
-from education_finance_assets.releases.writer import write_release
+from education_finance_assets.releases.manifest import write_release
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 from tests.support import invoke

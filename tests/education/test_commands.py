@@ -7,9 +7,9 @@ import dagster as dg
 import pandas as pd
 import pytest
 
-from drift_core.encoding import sha256
+from drift_core.storage.encoding import sha256
 from education_finance_assets.method.declarations import VALUE
-from education_finance_assets.method.intended_use import PROHIBITED_USES
+from education_finance_assets.method.lists.queue import PROHIBITED_USES
 from education_finance_assets.settings import EducationSettings
 from tests.education.support import OUT, education, flags, has_queue, pin, run_release, towns
 from tests.support import all_bytes, read_json, write_settings

@@ -7,10 +7,10 @@ from scipy import stats
 
 from education_finance_assets.method.declarations import VALUE, declare
 from education_finance_assets.method.drift_report import build_drift_report
-from education_finance_assets.method.limits import Limits
+from education_finance_assets.method.gates.limits import Limits
+from education_finance_assets.method.gates.window import Policy
 from education_finance_assets.method.peers import REGION_BY_STATE
 from education_finance_assets.method.registry import build_registry
-from education_finance_assets.method.window import Policy
 from tests.education.support import history_of, towns
 
 SIZE = 2000

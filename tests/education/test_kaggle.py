@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from kagglesdk import kaggle_env
 
-from drift_core.encoding import sha256
+from drift_core.storage.encoding import sha256
 from education_finance_assets.releases import kaggle
 from education_finance_assets.settings import EducationSettings
 from tests.education.support import OUT, education, pin, towns

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from drift_core.errors import DriftgateError
-from education_finance_assets.method.baseline import fit_baseline, is_signal
 from education_finance_assets.method.declarations import CODE, VALUE, declare
-from education_finance_assets.method.features import FEATURE
-from education_finance_assets.method.limits import Limits
+from education_finance_assets.method.gates.limits import Limits
+from education_finance_assets.method.gates.window import ChosenWindow, Policy, replay
+from education_finance_assets.method.model.features import FEATURE
+from education_finance_assets.method.model.peer_model import fit_peer_model, is_signal
 from education_finance_assets.method.peers import REGION_BY_STATE, place
 from education_finance_assets.method.registry import build_registry
-from education_finance_assets.method.window import ChosenWindow, Policy, replay
 from education_finance_assets.releases.sample import sample_rows
 from tests.education.support import history_of, queue_of, towns, verdicts_of
 
@@ -90,7 +90,7 @@ class TestModel:
     def test_small_and_constant_groups_use_the_national_figures(self):
         parts = [one_year(range(1, 31), "SP"), one_year(range(1, 30), "BA"), one_year([20] * 30, "RS")]
         year = history_of(pd.concat(parts))[2020]
-        model = fit_baseline([year])
+        model = fit_peer_model([year])
         assert list(model.groups) == ["Southeast/under_10k"]
         others = year.rows[year.rows["state_code"] != "SP"]
         assert set(model.usual(others)[1]) == {model.national.mad}

@@ -8,8 +8,8 @@ import pytest
 
 from drift_core.errors import DriftgateError
 from education_finance_assets.defs import JOB_NAME
-from education_finance_assets.method.gates import GATES
-from education_finance_assets.method.queue import build_queue
+from education_finance_assets.method.gates.measures import GATES
+from education_finance_assets.method.lists.queue import build_queue
 from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.outputs.publication import publish_queue
 from education_finance_assets.settings import EducationSettings

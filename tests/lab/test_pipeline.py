@@ -10,7 +10,7 @@ from california_drift_lab.defs import JOB_NAME, STRESS_JOB_NAME, build_definitio
 from california_drift_lab.lab import Lab
 from california_drift_lab.method.housing import DISTRICT, INPUTS, PRICE
 from california_drift_lab.method.stress import Delay
-from california_drift_lab.method.traffic import PREDICTION, World
+from california_drift_lab.method.traffic import PREDICTION, Experiment
 from california_drift_lab.settings import LabSettings
 from tests.support import all_bytes, invoke, loopback_server, read_json
 
@@ -68,7 +68,9 @@ def test_one_partition_alone_equals_the_full_run(lab, full_run):
 
 
 def test_the_log_and_the_label_free_monitors_hold_no_price(lab):
-    traffic = World(*(lab.store.load(name, None) for name in ("split", "price_models", "batch_draws"))).traffic("same")
+    traffic = Experiment(*(lab.store.load(name, None) for name in ("split", "price_models", "batch_draws"))).traffic(
+        "same"
+    )
     assert PRICE not in {*traffic.reference, *traffic.pool}
     assert list(lab.store.load("batch_results", "same|00").rows) == [DISTRICT, *INPUTS, PREDICTION]
 

@@ -1,20 +1,20 @@
 """Why a year failed its gates, as associations in the data and never as causes."""
 
-from education_finance_assets.method.baseline import Baseline
+from drift_core.statistics.values import MIN_VALUES
 from education_finance_assets.method.declarations import Declarations
+from education_finance_assets.method.explanations.by_rows import explain_by_rows, explain_missing
+from education_finance_assets.method.explanations.by_structure import explain_by_structure
 from education_finance_assets.method.explanations.change import ENOUGH, Change, Explanation
-from education_finance_assets.method.explanations.missing import explain_missing
-from education_finance_assets.method.explanations.moved import explain_by_rows
 from education_finance_assets.method.explanations.row_sets import find_row_sets
-from education_finance_assets.method.explanations.structure import explain_by_structure
-from education_finance_assets.method.features import Features
-from education_finance_assets.method.verdict import Verdict
+from education_finance_assets.method.gates.verdict import Verdict
+from education_finance_assets.method.model.features import Features
+from education_finance_assets.method.model.peer_model import PeerModel
 
 __all__ = ["Explanation", "explain"]
 
 
 def explain(
-    declarations: Declarations, year: Features, reference: Features, baseline: Baseline, verdict: Verdict
+    declarations: Declarations, year: Features, reference: Features, model: PeerModel, verdict: Verdict
 ) -> tuple[Explanation, ...]:
     """The best first; none for a year that passed."""
     if problems := verdict.schema_problems:
@@ -22,14 +22,14 @@ def explain(
         return (Explanation("schema", summary),)
     if not verdict.failed_gates:
         return ()
-    change = Change.between(year, reference, baseline, verdict)
+    change = Change.between(year, reference, model, verdict)
     row_sets = find_row_sets(declarations, change)
     found = explain_missing(change, row_sets) if "missingness_delta" in verdict.failed_gates else []
     if verdict.unmeasured_gates:
         summary = (
             f"{', '.join(verdict.unmeasured_gates)} can't be computed from {len(year.usable):,} usable values in "
-            f"{year.year} and {len(reference.usable):,} in {reference.year}: each year needs at least 50, not "
-            "mostly equal, with a region in common."
+            f"{year.year} and {len(reference.usable):,} in {reference.year}: each year needs at least "
+            f"{MIN_VALUES}, not mostly equal, with a region in common."
         )
         return (Explanation("not_computable", summary), *found)
     if change.gates:

@@ -7,12 +7,11 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from education_finance_assets.method.baseline import Baseline
-from education_finance_assets.method.cells import Cell
-from education_finance_assets.method.features import FEATURE, Features
-from education_finance_assets.method.gates import measure_values, signal_rate
-from education_finance_assets.method.pairing import pair
-from education_finance_assets.method.verdict import Verdict
+from education_finance_assets.method.decisions import Cell
+from education_finance_assets.method.gates.measures import measure_values, signal_rate
+from education_finance_assets.method.gates.verdict import Verdict
+from education_finance_assets.method.model.features import FEATURE, Features, pair
+from education_finance_assets.method.model.peer_model import PeerModel
 
 # The share of the change that something must account for, to count as explaining it.
 ENOUGH = 0.5
@@ -39,14 +38,14 @@ class Explanation:
 class Change:
     year: Features
     reference: Features
-    baseline: Baseline
+    model: PeerModel
     verdict: Verdict
     now: pd.DataFrame
     before: pd.DataFrame
 
     @classmethod
-    def between(cls, year: Features, reference: Features, baseline: Baseline, verdict: Verdict) -> Self:
-        return cls(year, reference, baseline, verdict, *pair(year, reference))
+    def between(cls, year: Features, reference: Features, model: PeerModel, verdict: Verdict) -> Self:
+        return cls(year, reference, model, verdict, *pair(year, reference))
 
     @property
     def gates(self) -> list[str]:
@@ -67,7 +66,7 @@ class Change:
         """Each failed gate's distance from no change; NaN where it can't be computed."""
         now, before = (side[["region", "peer_group", FEATURE]].dropna() for side in (now, before))
         now[FEATURE] += before[FEATURE].median() - now[FEATURE].median()
-        measures = pd.Series(measure_values(now, before, self.baseline), dtype=float)
+        measures = pd.Series(measure_values(now, before, self.model), dtype=float)
         measures["spread_ratio"] = abs(np.log(measures["spread_ratio"]))
-        measures["signal_rate"] = max(measures["signal_rate"] - (signal_rate(before, self.baseline) or 0), 0)
+        measures["signal_rate"] = max(measures["signal_rate"] - (signal_rate(before, self.model) or 0), 0)
         return measures[self.gates].to_numpy()

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from education_finance_assets.method.cells import DERIVED_COLUMNS, Cell, Mask, as_typed, comparable
+from drift_core.statistics.values import Mask
+from drift_core.tables.cells import as_own_type
+from education_finance_assets.method.decisions import MAX_QUARANTINED_SHARE, Cell, as_typed, columns_of
 from education_finance_assets.method.declarations import CODE, STATE, VALUE, YEAR, Declarations
 from education_finance_assets.method.explanations.change import Change, Explanation
-from education_finance_assets.method.quarantine import MAX_QUARANTINED_SHARE, columns_of
+from education_finance_assets.method.peers import DERIVED_COLUMNS
 
 MIN_ROWS = 10
 # A value is frequent from this share of the rows. No column can have more than 200 such values.
@@ -35,11 +37,11 @@ class RowSet:
 
 
 def find_row_sets(declarations: Declarations, change: Change) -> list[RowSet]:
-    columns = columns_of(declarations, change.year).drop(columns=[CODE, YEAR, VALUE])
+    columns = columns_of(declarations).drop(columns=[CODE, YEAR, VALUE])
     absent = change.before.iloc[len(columns) :]
     found = []
     for column in columns.columns:
-        cells = comparable(columns[column])
+        cells = as_own_type(columns[column])
         is_place = column == STATE or (column in DERIVED_COLUMNS and column not in declarations.rows)
         if is_place:  # A municipality that sent no row still has a place.
             cells = pd.concat([cells, absent[column].astype("str")])

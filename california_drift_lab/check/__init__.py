@@ -1,1 +1,0 @@
-"""`harm_check` and input drift for any regression model, from tables alone."""

@@ -1,0 +1,1 @@
+"""Files that Driftgate writes: their bytes, who owns them, and what they were built from."""

@@ -1,0 +1,84 @@
+"""The stored form of an intermediate value: one self-checking Parquet or JSON file.
+
+A value is a frozen dataclass. If it has a table in `rows` the file is Parquet, with the other fields in the
+footer. Each file carries a stamp of the inputs that it was built from, and a checksum of its own bytes.
+"""
+
+import io
+import json
+import re
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any, get_type_hints
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import TypeAdapter
+
+from drift_core.storage.encoding import sha256, to_json
+
+FORMAT_VERSION = 1
+
+_FOOTER_KEY = "driftgate"
+_BLANK_SEAL = b"seal:" + b"0" * 64
+_SEAL = re.compile(rb"seal:([0-9a-f]{64})")
+
+
+class DamagedArtifactError(Exception):
+    """The bytes are not the ones that were written."""
+
+
+@dataclass(frozen=True)
+class Artifact:
+    stamp: str
+    facts: dict[str, Any]
+    table: pa.Table | None
+
+    def build(self, kind: type) -> object:
+        values = {name: _adapters(kind)[name].validate_python(fact) for name, fact in self.facts.items()}
+        return kind(**values) if self.table is None else kind(rows=self.table.to_pandas(), **values)
+
+
+@cache
+def holds_table(kind: type) -> bool:
+    return get_type_hints(kind).get("rows") is pd.DataFrame
+
+
+def encode(value: Any, stamp: str) -> bytes:
+    facts = {field.name: getattr(value, field.name) for field in fields(value)}
+    rows = facts.pop("rows") if holds_table(value.__class__) else None
+    header = to_json(
+        {"format_version": FORMAT_VERSION, "stamp": stamp, "facts": facts, "checksum": _BLANK_SEAL.decode()}
+    )
+    content = header if rows is None else _to_parquet(rows, header)
+    head, _, tail = content.rpartition(_BLANK_SEAL)
+    return head + b"seal:" + sha256(content).encode() + tail
+
+
+def decode(content: bytes) -> Artifact:
+    seal = _SEAL.match(content, max(content.rfind(b"seal:"), 0))
+    if not seal or sha256(content[: seal.start()] + _BLANK_SEAL + content[seal.end() :]) != seal[1].decode():
+        raise DamagedArtifactError
+    table = None
+    if content.startswith(b"PAR1"):
+        file = pq.ParquetFile(pa.BufferReader(content))
+        table, content = file.read(), file.metadata.metadata[_FOOTER_KEY.encode()]
+    header = json.loads(content)
+    return Artifact(header["stamp"], header["facts"], table)
+
+
+def _to_parquet(rows: pd.DataFrame, header: bytes) -> bytes:
+    table = pa.Table.from_pandas(rows, preserve_index=False)
+    buffer = io.BytesIO()
+    # Dictionaries and statistics slow small files down. Categories need a dictionary to keep their order.
+    categorical = list(rows.select_dtypes("category").columns)
+    with pq.ParquetWriter(buffer, table.schema, use_dictionary=categorical, write_statistics=False) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({_FOOTER_KEY: header})
+    return buffer.getvalue()
+
+
+@cache
+def _adapters(kind: type) -> dict[str, TypeAdapter[Any]]:
+    return {name: TypeAdapter(hint) for name, hint in get_type_hints(kind).items() if hint is not pd.DataFrame}

@@ -1,0 +1,84 @@
+"""Sets of rows whose values moved unlike the rest, or went missing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from drift_core.statistics.values import MIN_VALUES, Mask, finite
+from education_finance_assets.method.decisions import MAX_QUARANTINED_SHARE
+from education_finance_assets.method.declarations import VALUE
+from education_finance_assets.method.explanations.change import Change, Explanation
+from education_finance_assets.method.explanations.row_sets import MIN_ROWS, RowSet, best_distinct
+from education_finance_assets.method.gates.measures import spread_ratio
+from education_finance_assets.method.gates.verdict import judge
+from education_finance_assets.method.model.features import FEATURE, set_aside
+from education_finance_assets.method.model.peer_model import is_signal
+
+MIN_SHARE = 0.25
+# A set must stray this many times as far as the rest, from the movement that the rest have in common.
+MIN_CONTRAST = 1.5
+
+
+def explain_by_rows(change: Change, row_sets: Sequence[RowSet]) -> list[Explanation]:
+    candidates = []
+    for rows in row_sets:
+        if not _moved_unlike_the_rest(change, rows.members):
+            continue
+        # The set leaves both years. Taken from one alone, any far-lying region would seem to explain a wider spread.
+        share = change.share_removed(change.now[~rows.members], change.before[~rows.members])
+        if share >= max(MIN_SHARE, rows.members.mean()):
+            draft = Explanation("rows", "", share, rows.column, rows.value, share_of_rows=float(rows.members.mean()))
+            candidates.append((rows, draft))
+    return [_describe(change, rows, draft) for rows, draft in best_distinct(candidates)]
+
+
+def explain_missing(change: Change, row_sets: Sequence[RowSet]) -> list[Explanation]:
+    is_lost = ((change.before[VALUE] > 0) & ~(change.now[VALUE] > 0)).to_numpy()
+    lost = f"{is_lost.sum():,} municipalities that had a usable value in {change.reference.year} and have none now"
+    candidates = []
+    for rows in row_sets:
+        held, share_of_rows = int(is_lost[rows.members].sum()), float(rows.members.mean())
+        share = held / int(is_lost.sum())
+        if share >= max(MIN_SHARE, MIN_CONTRAST * share_of_rows):
+            summary = f"{rows.title} hold {held:,} of the {lost}."
+            found = Explanation("missing_rows", summary, share, rows.column, rows.value, rows.size, share_of_rows)
+            candidates.append((rows, found))
+    scattered = Explanation("unexplained", f"Nothing in the release sets apart the {lost}.")
+    return [explanation for _, explanation in best_distinct(candidates)] or [scattered]
+
+
+def _moved_unlike_the_rest(change: Change, members: Mask) -> bool:
+    now, before = change.now[FEATURE].to_numpy(), change.before[FEATURE].to_numpy()
+    stray = now - (spread_ratio(now[~members], before[~members]) or 1) * before
+    inside, outside = finite(stray[members]), finite(stray[~members])
+    if inside.size < MIN_ROWS or outside.size < MIN_VALUES:
+        return bool(np.isfinite(now[members]).any())  # Newcomers have no past to stray from.
+    common = np.median(outside)
+    return bool(np.abs(inside - common).mean() > MIN_CONTRAST * np.abs(outside - common).mean())
+
+
+def _describe(change: Change, rows: RowSet, draft: Explanation) -> Explanation:
+    year = change.year
+    declared = replace(rows, members=rows.members[: len(year.rows)])
+    growth = (change.now[VALUE] / change.before[VALUE])[change.now[FEATURE].notna() & change.before[FEATURE].notna()]
+    is_inside = rows.members[growth.index]
+    inside, outside = (float(part.median()) if len(part) else None for part in (growth[is_inside], growth[~is_inside]))
+    signals = is_signal(change.model.score(year.rows))
+    rest = set_aside(year, year.is_quarantined | declared.members)
+    without = judge(rest, change.reference, change.model, change.verdict.limits)
+    summary = f"{declared.title} go with {draft.share_of_change:.0%} of the change since {change.reference.year}"
+    if inside and outside:
+        summary += f": their values are typically {inside:.2f} times what they were, against {outside:.2f} for the rest"
+    if signals.any():
+        summary += f", and they hold {signals[declared.members].sum():,} of the {signals.sum():,} would-be signals"
+    figures = {
+        "growth": inside,
+        "growth_of_rest": outside,
+        "would_be_signals": int(signals[declared.members].sum()),
+        "all_would_be_signals": int(signals.sum()),
+        "measures_without": without.measures,
+        "failed_gates_without": list(without.failed_gates),
+        "can_be_quarantined": bool(rest.is_quarantined.mean() <= MAX_QUARANTINED_SHARE),
+    }
+    return replace(draft, summary=f"{summary}.", rows=declared.size, figures=figures)

@@ -1,0 +1,50 @@
+"""Whether the spread changed between peer groups or inside them, and which regions moved."""
+
+import numpy as np
+import pandas as pd
+
+from education_finance_assets.method.explanations.change import ENOUGH, Change, Explanation
+from education_finance_assets.method.gates.measures import regional_medians, spread_ratio
+from education_finance_assets.method.model.features import FEATURE
+
+
+def explain_by_structure(change: Change) -> Explanation:
+    now, before = (side.dropna(subset=FEATURE) for side in (change.now, change.before))
+    centres_now, centres_before = _group_medians(now), _group_medians(before)
+    inside = spread_ratio(now[FEATURE] - centres_now, before[FEATURE] - centres_before)
+    gap_now, gap_before = (float((centres - centres.mean()).abs().mean()) for centres in (centres_now, centres_before))
+    between = gap_now / gap_before if gap_before else None
+
+    regions = pd.DataFrame({"before": regional_medians(before), "now": regional_medians(now)}).dropna()
+    moves = (regions["now"] - regions["before"]).sort_values(key=np.abs, ascending=False)
+    put_back = now.assign(**{FEATURE: now[FEATURE] - moves.reindex(now["region"]).fillna(0).to_numpy()})
+    share = change.share_removed(put_back, before)
+
+    old, new = regions.loc[moves.index[0]]
+    furthest = f"the {moves.index[0]} moved most, from {np.exp(old):.2f} to {np.exp(new):.2f} times the national median"
+    since = change.reference.year
+    is_regional = share >= ENOUGH and change.verdict.limits.allows("spread_ratio", inside)
+    if is_regional:
+        summary = (
+            f"The gaps between regions {'closed' if gap_now < gap_before else 'widened'}, which goes with {share:.0%} "
+            f"of the change since {since}: {furthest}, while the spread inside peer groups {_times(inside)}."
+        )
+    else:
+        summary = (
+            f"Since {since}, the spread inside peer groups {_times(inside)} and the spread between them "
+            f"{_times(between)}; of the regions, {furthest}."
+        )
+    figures = {
+        "spread_ratio_inside_groups": inside,
+        "spread_ratio_between_groups": between,
+        "regional_medians": regions.loc[moves.index].to_dict("index"),
+    }
+    return Explanation("structure", summary, share if is_regional else None, figures=figures)
+
+
+def _group_medians(rows: pd.DataFrame) -> pd.Series:
+    return rows.groupby("peer_group")[FEATURE].transform("median")
+
+
+def _times(ratio: float | None) -> str:
+    return "can't be measured" if ratio is None else f"is {ratio:.2f} times what it was"

@@ -1,0 +1,75 @@
+"""Whether a year may have a queue."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from education_finance_assets.method.decisions import Acceptance, Decision, Failure, Lapse, Quarantine
+from education_finance_assets.method.gates.limits import Limits
+from education_finance_assets.method.gates.measures import SCHEMA_GATE, Measures, measure
+from education_finance_assets.method.model.features import Features
+from education_finance_assets.method.model.peer_model import PeerModel
+
+
+@dataclass(frozen=True)
+class Verdict:
+    year: int
+    reference_year: int
+    measures: Measures
+    limits: Limits
+    failed_gates: tuple[str, ...]
+    schema_problems: tuple[str, ...]
+    # The year's own decisions: those in force, and those that no longer are.
+    decisions: tuple[Decision, ...]
+    lapsed: tuple[Lapse, ...]
+
+    @property
+    def acceptance(self) -> Acceptance | None:
+        return next((decision for decision in self.decisions if isinstance(decision, Acceptance)), None)
+
+    @property
+    def status(self) -> Literal["passed", "blocked", "accepted"]:
+        return "passed" if not self.failed_gates else "accepted" if self.acceptance else "blocked"
+
+    @property
+    def is_blocked(self) -> bool:
+        return self.status == "blocked"
+
+    @property
+    def unmeasured_gates(self) -> list[str]:
+        return [gate for gate, value in self.measures.items() if value is None]
+
+    @property
+    def obstacle_to_acceptance(self) -> str | None:
+        if self.acceptance:
+            return "it is accepted already"
+        if self.schema_problems:
+            return "the schema gate can't be accepted, so the rows must be mended"
+        if self.unmeasured_gates:
+            return f"{', '.join(self.unmeasured_gates)} can't be computed, and so can't be accepted"
+        return None if self.failed_gates else "the year passes its gates without it"
+
+    def failure(self, reference: Features) -> Failure:
+        return Failure(self.failed_gates, self.reference_year, reference.usable, self.obstacle_to_acceptance)
+
+    def reading(self, gate: str) -> str:
+        """A gate's measure beside its limit."""
+        if gate == SCHEMA_GATE:
+            return f"{len(self.schema_problems):,} found (limit: no problems)"
+        value = self.measures[gate]
+        shown = "can't be computed" if value is None else f"{value:.4f}"
+        return f"{shown} (limit: {self.limits.describe(gate)})"
+
+
+def judge(year: Features, reference: Features, model: PeerModel, limits: Limits) -> Verdict:
+    measures = measure(year, reference, model)
+    over = tuple(gate for gate, value in measures.items() if not limits.allows(gate, value))
+    failed = (SCHEMA_GATE,) if year.problems else over
+    quarantines = tuple(decision for decision in year.decisions if isinstance(decision, Quarantine))
+    verdict = Verdict(year.year, reference.year, measures, limits, failed, year.problems, quarantines, year.lapsed)
+    failure = verdict.failure(reference)
+    for acceptance in (decision for decision in year.decisions if isinstance(decision, Acceptance)):
+        if because := acceptance.why_it_lapses(failure):
+            verdict = replace(verdict, lapsed=(*verdict.lapsed, Lapse(acceptance, because)))
+        else:
+            verdict = replace(verdict, decisions=(*verdict.decisions, acceptance))
+    return verdict

@@ -1,0 +1,1 @@
+"""What is usual: the feature, and each peer group's median and spread."""
