@@ -7,26 +7,28 @@ INSTALLED := .venv/.installed
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 REAL_HOME := $(CURDIR)/dagster_home
 SAMPLE_HOME := $(REAL_HOME)/sample
+# Left by `make demo`, and taken away by `make run`.
+DEMO_WAS_LAST := $(SAMPLE_HOME)/.demo
 # Status 3 is a gate doing its job.
 BLOCK_IS_FINE := || [ $$? -eq 3 ]
+# A dagster.yaml that is there already may hold somebody's edits.
+prepare = mkdir -p "$(1)" && { [ -e "$(1)/dagster.yaml" ] || cp drift_core/orchestration/dagster.yaml "$(1)"; }
 
 .PHONY: demo run ui test test-system test-cluster lint bench rivals install
 
 demo: $(INSTALLED)
-	@mkdir -p "$(SAMPLE_HOME)" && cp dagster_home/dagster.yaml "$(SAMPLE_HOME)"
+	@$(call prepare,$(SAMPLE_HOME)) && touch "$(DEMO_WAS_LAST)"
 	@DAGSTER_HOME="$(SAMPLE_HOME)" $(BIN)/education-finance run-release --sample $(BLOCK_IS_FINE)
 	@echo; DAGSTER_HOME="$(SAMPLE_HOME)" $(BIN)/drift-lab run --sample
-	@echo; echo "Open the pages above in a browser, or see these runs in Dagster with: make ui"
+	@echo; echo "Open the pages above in a browser, or see these runs in Dagster with: make ui ARGS=--sample"
 
 run: $(INSTALLED)
+	@$(call prepare,$(REAL_HOME)) && rm -f "$(DEMO_WAS_LAST)"
 	@DAGSTER_HOME="$(REAL_HOME)" $(BIN)/education-finance run-release $(ARGS) $(BLOCK_IS_FINE)
 
-# Serves whichever was run last, the sample or real data.
+# Serves the release in driftgate.toml. If that names none, it serves the demo after `make demo`.
 ui: $(INSTALLED)
-	@case "$$(ls -t dagster_home/last_education_run.json dagster_home/sample/last_education_sample.json 2>/dev/null)" in \
-	dagster_home/sample/*) DAGSTER_HOME="$(SAMPLE_HOME)" exec $(BIN)/education-finance ui --sample $(ARGS) ;; \
-	*) DAGSTER_HOME="$(REAL_HOME)" exec $(BIN)/education-finance ui $(ARGS) ;; \
-	esac
+	@unset DAGSTER_HOME; exec $(BIN)/education-finance ui $$([ -e "$(DEMO_WAS_LAST)" ] && echo --or-sample) $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)

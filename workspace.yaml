@@ -1,7 +1,1 @@
-load_from:
-  - python_module:
-      module_name: education_finance_assets.definitions
-      location_name: education_finance_assets
-  - python_module:
-      module_name: california_drift_lab.definitions
-      location_name: california_drift_lab
+education_finance_assets/cli/workspace.yaml

@@ -41,7 +41,7 @@ def education(instance: dg.DagsterInstance) -> None:
     from education_finance_assets.defs.assets import build_assets
 
     years = range(2021, 2026)
-    job = idle_job([idle_twin(asset) for asset in build_assets(years)])
+    job = idle_job([idle_twin(asset) for asset in build_assets(years) if asset.is_materializable])
     for year in years:
         run_job(job, instance, str(year))
 

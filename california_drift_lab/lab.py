@@ -1,11 +1,11 @@
 """Everything that one run of the lab works from: the data, the seed and the output folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from california_drift_lab import sources
 from california_drift_lab.method.calibration import Calibration
-from california_drift_lab.method.grid import BatchResult
+from california_drift_lab.method.grid import GRID, BatchResult
 from california_drift_lab.method.harm import UsualErrors
 from california_drift_lab.method.housing import Housing, Split, content_hash
 from california_drift_lab.method.models import Importance, Predictions
@@ -15,8 +15,29 @@ from california_drift_lab.method.stress import StressResults
 from california_drift_lab.settings import LabSettings
 from drift_core.storage.encoding import fingerprint
 from drift_core.storage.folder import Folder
-from drift_core.storage.lineage import code_version, source_fingerprint
+from drift_core.storage.lineage import Code
 from drift_core.storage.store import ArtifactStore
+
+# What shapes a result. A change to anything else makes nothing out of date.
+CODE = Code(
+    (
+        "california_drift_lab/defs/assets.py",
+        "california_drift_lab/lab.py",
+        "california_drift_lab/method",
+        "california_drift_lab/outputs",
+        "california_drift_lab/sources.py",
+        "drift_core/display/markdown.py",
+        "drift_core/display/pages.py",
+        "drift_core/display/plots.py",
+        "drift_core/display/templates",
+        "drift_core/statistics",
+        "drift_core/storage/artifacts.py",
+        "drift_core/storage/encoding.py",
+        "model_monitor/method/__init__.py",
+        "model_monitor/method/expected_error.py",
+        "model_monitor/method/harm_check.py",
+    )
+)
 
 _SEEDLESS_KINDS = {
     "housing": Housing,
@@ -37,6 +58,7 @@ _KINDS = _SEEDLESS_KINDS | {
 @dataclass(frozen=True)
 class Lab:
     settings: LabSettings
+    code_version: str = field(default_factory=CODE.version)
 
     @cached_property
     def pinned_sha256(self) -> str:
@@ -64,9 +86,14 @@ class Lab:
             "data_sha256": self.pinned_sha256,
             "is_sample": self.settings.sample,
             "seed": self.settings.seed,
-            "code_commit": code_version(),
+            "code_commit": CODE.commit,
+            "code_version": self.code_version,
         }
 
-    def _stamp(self, asset: str, partition: str | None) -> str:
+    def require_room_in_store(self) -> None:
+        self.store.require_room([*((asset, None) for asset in _KINDS), *(("batch_results", cell) for cell in GRID)])
+
+    def _stamp(self, asset: str, _partition: str | None) -> str:
+        """All that shapes an asset. It is the same for each batch, as one run emits one data version."""
         seed = None if asset in _SEEDLESS_KINDS else self.settings.seed
-        return fingerprint(self.pinned_sha256, seed, source_fingerprint(), asset, partition)
+        return fingerprint(self.pinned_sha256, seed, self.code_version)

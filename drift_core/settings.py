@@ -1,23 +1,27 @@
-"""The one settings file, and how flags and the last recorded run combine with it."""
+"""The one settings file, and the one place where flags become settings."""
 
-import json
 import os
 import tomllib
 from collections.abc import Mapping
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from drift_core.errors import DriftgateError, UsageError, list_faults
-from drift_core.storage.encoding import to_json
+from drift_core.storage.folder import require_no_credentials
+from drift_core.storage.lineage import DISTRIBUTION
 
 FORMAT_VERSION = 1
 SETTINGS_VARIABLE = "DRIFTGATE_SETTINGS"
 SAMPLE_VARIABLE = "DRIFTGATE_SAMPLE"
 UI_URL_VARIABLE = "DRIFTGATE_UI_URL"
+UI_PORT = 3000
+SAMPLE_FOLDER = Path("output/sample")
 
-_SECTIONS = ("education", "lab", "alerts", "workers")
+# Each table of the file is an entry point in this group, so the core can refuse a misspelt one without naming any.
+_TABLES_GROUP = "driftgate.settings"
 
 
 def settings_path() -> Path:
@@ -40,7 +44,7 @@ def _path_or_url(location: object) -> object:
 
 
 SettingsPath = Annotated[Path, AfterValidator(beside_settings)]
-OutputLocation = Annotated[str, BeforeValidator(_path_or_url)]
+OutputLocation = Annotated[str, BeforeValidator(_path_or_url), AfterValidator(require_no_credentials)]
 
 
 def read_toml(path: Path, version: int) -> dict[str, Any]:
@@ -68,9 +72,10 @@ class Section(BaseModel):
         if os.environ.get(SETTINGS_VARIABLE) and not path.exists():
             raise DriftgateError(f"{SETTINGS_VARIABLE} names {path}, which does not exist. Create or unset it.")
         document = read_toml(path, FORMAT_VERSION)
+        tables = sorted(metadata.distribution(DISTRIBUTION).entry_points.select(group=_TABLES_GROUP).names)
         for key, value in document.items():
-            if key not in _SECTIONS or not isinstance(value, dict):
-                raise DriftgateError(f"{path}: {key!r} is not one of the tables {', '.join(_SECTIONS)}.")
+            if key not in tables or not isinstance(value, dict):
+                raise DriftgateError(f"{path}: {key!r} is not one of the tables {', '.join(tables)}.")
         return dict(document.get(cls.name, {}))
 
     @classmethod
@@ -88,49 +93,50 @@ class Section(BaseModel):
 class JobSettings(Section):
     """The settings of a code location: where its data comes from and where its results go."""
 
-    # Together these choose the data, so a flag that sets one replaces them all.
+    # Each of these chooses the data, so a flag that sets one replaces them all.
     source_keys: ClassVar[frozenset[str]]
+    # These describe the file's own source, and go when a flag chooses another.
+    source_detail_keys: ClassVar[frozenset[str]] = frozenset()
+    # These lead to real results, which the sample must not touch.
+    real_result_keys: ClassVar[frozenset[str]] = frozenset({"output"})
 
     sample: bool = False
     output: OutputLocation | None = None
 
     @property
     def output_location(self) -> str:
-        default = Path("output/sample" if self.sample else "output") / self.name
+        default = (SAMPLE_FOLDER if self.sample else Path("output")) / self.name
         return self.output or str(beside_settings(default))
 
     @classmethod
+    def flags_among(cls, parameters: Mapping[str, object]) -> dict[str, object]:
+        """Those of a command's parameters that are settings and were given, with paths made absolute."""
+        given = {name: parameters.get(name) for name in cls.model_fields}
+        return {
+            name: str(Path(str(value)).expanduser().absolute()) if cls._is_path(name, value) else value
+            for name, value in given.items()
+            if value is not None and value is not False
+        }
+
+    @classmethod
     def load(cls, flags: Mapping[str, object] | None = None) -> Self:
+        """The settings file, overridden by these flags."""
         written, flags = cls.written(), flags or {}
-        dropped = set(cls.source_keys) if cls.source_keys & flags.keys() else set()
+        dropped = cls.source_keys | cls.source_detail_keys if cls.source_keys & flags.keys() else frozenset()
         if flags.get("sample") and not written.get("sample"):
-            dropped |= {"output", "decisions"}  # The sample must never replace real results.
+            dropped |= cls.real_result_keys
         return cls.checked({key: value for key, value in written.items() if key not in dropped} | dict(flags))
 
     @classmethod
     def load_served(cls) -> Self:
-        """For the UI: the data that the settings file names, or else that of the last recorded run."""
-        sample = cls._last_flags(is_sample=True)
-        if os.environ.get(SAMPLE_VARIABLE):
-            return cls.load(sample or {"sample": True})
-        if cls.source_keys & cls.written().keys():
-            return cls.load()
-        real = cls._last_flags(is_sample=False)
-        return cls.load(sample if real is None else real)  # Trying the sample must not displace real data.
+        """For the UI and the daemon: the settings file, or the sample if the UI was started on that."""
+        return cls.load({"sample": True} if os.environ.get(SAMPLE_VARIABLE) else {})
 
     @classmethod
-    def remember(cls, flags: Mapping[str, object]) -> None:
-        if record := cls._last_run_path(bool(flags.get("sample"))):
-            draft = record.with_suffix(f".{os.getpid()}")
-            draft.write_bytes(to_json({"format_version": FORMAT_VERSION, "flags": flags}))
-            draft.replace(record)
+    def file_names_a_source(cls) -> bool:
+        return any(cls.written().get(key) for key in cls.source_keys | cls.source_detail_keys)
 
     @classmethod
-    def _last_flags(cls, is_sample: bool) -> dict[str, object] | None:
-        record = cls._last_run_path(is_sample)
-        return json.loads(record.read_bytes())["flags"] if record and record.exists() else None
-
-    @classmethod
-    def _last_run_path(cls, is_sample: bool) -> Path | None:
-        home = os.environ.get("DAGSTER_HOME")
-        return Path(home) / f"last_{cls.name}_{'sample' if is_sample else 'run'}.json" if home else None
+    def _is_path(cls, name: str, value: object) -> bool:
+        is_local_output = name == "output" and "://" not in str(value)
+        return is_local_output or cls.model_fields[name].annotation == SettingsPath | None

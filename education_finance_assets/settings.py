@@ -6,26 +6,29 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import PositiveInt, StringConstraints, model_validator
 
 from drift_core.errors import DriftgateError
-from drift_core.settings import JobSettings, SettingsPath, beside_settings
+from drift_core.settings import SAMPLE_FOLDER, JobSettings, SettingsPath, beside_settings
 from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.lists.queue import REVIEW_TRIAGE
 from education_finance_assets.releases import kaggle
 from education_finance_assets.releases.release import Release, read_release
 from education_finance_assets.releases.sample import sample_release
 
+ExcelLocale = Literal["en", "pt-BR"]
 _Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{64}$", strip_whitespace=True, to_lower=True)]
 
 
 class EducationSettings(JobSettings):
     name: ClassVar[str] = "education"
-    source_keys: ClassVar[frozenset[str]] = frozenset({"sample", "dataset_version", "release_dir", "manifest_sha256"})
+    source_keys: ClassVar[frozenset[str]] = frozenset({"sample", "dataset_version", "release_dir"})
+    source_detail_keys: ClassVar[frozenset[str]] = frozenset({"manifest_sha256"})
+    real_result_keys: ClassVar[frozenset[str]] = frozenset({"output", "decisions"})
 
     dataset_version: PositiveInt | None = None
     release_dir: SettingsPath | None = None
     manifest_sha256: _Sha256 | None = None
     intended_use: str = REVIEW_TRIAGE
     decisions: SettingsPath | None = None
-    excel_locale: Literal["en", "pt-BR"] = "en"
+    excel_locale: ExcelLocale = "en"
     schedule: str = "*/10 * * * *"
     limits: Limits = Limits()
 
@@ -50,7 +53,7 @@ class EducationSettings(JobSettings):
 
     @property
     def decisions_path(self) -> Path:
-        return self.decisions or beside_settings(Path("output/sample" if self.sample else "") / "decisions.toml")
+        return self.decisions or beside_settings((SAMPLE_FOLDER if self.sample else Path()) / "decisions.toml")
 
     @property
     def source_title(self) -> str:

@@ -1,14 +1,15 @@
 """Everything that one run works from: the verified release, the policy, the decisions and the output folder."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self, cast
 
 from drift_core.errors import UsageError
 from drift_core.storage.encoding import fingerprint
-from drift_core.storage.folder import Folder
-from drift_core.storage.lineage import code_version, source_fingerprint
-from drift_core.storage.store import ArtifactStore
+from drift_core.storage.folder import STORE, Folder
+from drift_core.storage.lineage import Code
+from drift_core.storage.store import ArtifactStore, intact_files
 from education_finance_assets.decision_file import read_decisions
 from education_finance_assets.method.decisions import Decision
 from education_finance_assets.method.declarations import Declarations, declare
@@ -17,11 +18,39 @@ from education_finance_assets.method.gates.window import ChosenWindow, History, 
 from education_finance_assets.method.lists.queue import require_supported
 from education_finance_assets.method.model.features import Features, build_features
 from education_finance_assets.method.registry import Registry
-from education_finance_assets.releases.release import Release, ReleaseIdentity
+from education_finance_assets.releases.release import Release
 from education_finance_assets.settings import EducationSettings
 
+# What shapes a result. The commands, pinning and alerts don't, so a change to them makes nothing out of date.
+CODE = Code(
+    (
+        "drift_core/display/markdown.py",
+        "drift_core/display/pages.py",
+        "drift_core/display/plots.py",
+        "drift_core/display/templates",
+        "drift_core/statistics/psi.py",
+        "drift_core/statistics/robust.py",
+        "drift_core/statistics/values.py",
+        "drift_core/storage/artifacts.py",
+        "drift_core/storage/encoding.py",
+        "drift_core/tables/cells.py",
+        "drift_core/tables/spreadsheet.py",
+        "education_finance_assets/defs/assets.py",
+        "education_finance_assets/defs/checks.py",
+        "education_finance_assets/method",
+        "education_finance_assets/outputs/documents.py",
+        "education_finance_assets/outputs/judged_year.py",
+        "education_finance_assets/outputs/next_steps.py",
+        "education_finance_assets/outputs/page.py",
+        "education_finance_assets/outputs/plots.py",
+        "education_finance_assets/outputs/templates",
+        "education_finance_assets/releases/release.py",
+        "education_finance_assets/study.py",
+    )
+)
+
+_NAMESPACE = re.compile(r"release-[0-9a-f]{16}")
 _KINDS = {
-    "release": ReleaseIdentity,
     "declarations": Declarations,
     "features": Features,
     "baselines": Registry,
@@ -36,6 +65,7 @@ class Study:
     policy: Policy
     decisions: tuple[Decision, ...]
     folder: Folder
+    code_version: str
 
     @classmethod
     def open(cls, settings: EducationSettings, chosen_window: ChosenWindow | None = None) -> Self:
@@ -43,7 +73,8 @@ class Study:
         require_supported(settings.intended_use)
         release = settings.open_release()
         policy = Policy(release.identity.founding_through_year, settings.limits, chosen_window)
-        return cls(settings, release, policy, read_decisions(settings.decisions_path), Folder(settings.output_location))
+        decisions = read_decisions(settings.decisions_path)
+        return cls(settings, release, policy, decisions, Folder(settings.output_location), CODE.version())
 
     @property
     def years(self) -> tuple[int, ...]:
@@ -52,7 +83,14 @@ class Study:
     @property
     def store(self) -> ArtifactStore:
         namespace = f"release-{self.release.identity.manifest_sha256[:16]}"
-        return ArtifactStore(self.folder, namespace, _KINDS, self._stamp)
+        return ArtifactStore(self.folder, namespace, _KINDS, self.stamp)
+
+    @property
+    def scored_years(self) -> list[int]:
+        return [year for year in self.years if not self.is_founding(year)]
+
+    def require_room_in_store(self) -> None:
+        self.store.require_room((asset, str(year)) for asset in _KINDS for year in self.years)
 
     def is_founding(self, year: int) -> bool:
         return year <= self.policy.founding_through_year
@@ -74,7 +112,7 @@ class Study:
         return declare(year, self.release.rows(year))
 
     def features(self, declarations: Declarations) -> Features:
-        return build_features(declarations, self._decisions_about(declarations.year))
+        return build_features(declarations, self.decisions_about(declarations.year))
 
     def history(self, year: int, stored: Mapping[str, Features]) -> History:
         """Features through `year`. Years that aren't stored are derived, so no run waits for another."""
@@ -90,17 +128,26 @@ class Study:
         return cast(DriftReport, self.store.load("drift_report", str(year)))
 
     def inputs_id(self, year: int) -> str:
-        """Changes when the year must be judged again."""
-        decisions = [self._decisions_about(past) for past in self.years if past <= year]
+        """What the year's verdict rests on. When it changes, what is published of the year is no longer true."""
+        decisions = [self.decisions_about(past) for past in self.years if past <= year]
         return fingerprint(self.release.identity.manifest_sha256, self.policy.limits, year, decisions)
 
-    def _decisions_about(self, year: int) -> list[Decision]:
+    def decisions_about(self, year: int) -> list[Decision]:
         return [decision for decision in self.decisions if decision.year == year and not self.is_founding(year)]
 
-    def _stamp(self, asset: str, partition: str | None) -> str:
-        built_from: list[object] = [self.release.identity, code_version(), source_fingerprint(), asset, partition]
-        if partition and asset == "features":
-            built_from.append(self._decisions_about(int(partition)))
-        if partition and asset in ("baselines", "drift_report"):
-            built_from += [self.inputs_id(int(partition)), self.policy.chosen_window]
+    def stamp(self, asset: str, partition: str | None) -> str:
+        """All that shapes an asset's year. When it changes, that must be built again."""
+        year = int(partition or 0)
+        built_from: list[object] = [self.release.identity, self.code_version, year]
+        if asset == "features":
+            built_from.append(self.decisions_about(year))
+        if asset in ("baselines", "drift_report", "review_queue"):
+            built_from += [self.inputs_id(year), self.policy.chosen_window]
+        if asset in ("drift_report", "review_queue"):
+            built_from.append(self.settings.excel_locale)
         return fingerprint(built_from)
+
+
+def stored_releases(folder: Folder) -> list[str]:
+    """The parts of the store that hold intermediates, of whichever release."""
+    return [name for name in folder.names(STORE) if _NAMESPACE.fullmatch(name) and any(intact_files(folder, name))]

@@ -1,5 +1,8 @@
 """Writes the tables of the walk-through in docs/check.md, from the diabetes data that ships with scikit-learn."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_diabetes
@@ -18,7 +21,14 @@ def scored_patients(seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
 if __name__ == "__main__":
     reference, batch = scored_patients()
     labels = batch[["patient", "progression"]]
-    reference.to_csv("reference.csv", index=False)
-    batch.drop(columns="progression").to_csv("batch.csv", index=False)
-    labels.to_csv("labels.csv", index=False)
-    labels.assign(progression=(labels["progression"] * 1.5).round()).to_csv("labels_worse.csv", index=False)
+    tables = {
+        "reference.csv": reference,
+        "batch.csv": batch.drop(columns="progression"),
+        "labels.csv": labels,
+        "labels_worse.csv": labels.assign(progression=(labels["progression"] * 1.5).round()),
+    }
+    contents = {Path(name): rows.to_csv(index=False).encode() for name, rows in tables.items()}
+    if others := [path for path, content in contents.items() if path.exists() and path.read_bytes() != content]:
+        sys.exit(f"{others[0]} holds something else, so nothing was written. Move it, or use another folder.")
+    for path, content in contents.items():
+        path.write_bytes(content)

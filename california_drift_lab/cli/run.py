@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
-from typer import Option
+from typer import Context, Option
 
 from california_drift_lab.settings import LabSettings
-from drift_core.display.terminal import errors_as_messages, given_flags, say, show_table
+from drift_core.display.terminal import ReplaceFlag, errors_as_messages, say, show_table
 from drift_core.errors import DriftgateError
 
 if TYPE_CHECKING:
@@ -24,41 +24,58 @@ _Seed = Annotated[int | None, Option(metavar="N", help="The seed of the batch dr
 _Output = Annotated[str | None, Option(metavar="DIR", help="The output folder; output/lab by default.")]
 
 
-def run(data: _Data = None, sample: _Sample = False, seed: _Seed = None, output: _Output = None) -> None:
+def run(
+    context: Context,
+    data: _Data = None,
+    sample: _Sample = False,
+    seed: _Seed = None,
+    output: _Output = None,
+    replace: ReplaceFlag = False,
+) -> None:
     """Send 5 kinds x 100 batches to a house-price model, and score each monitor against the true harm."""
     from california_drift_lab.defs import JOB_NAME, WHOLE_GRID
-    from california_drift_lab.outputs.report import PAGE
+    from california_drift_lab.outputs.files import PAGE
 
     with errors_as_messages():
-        lab = _run_job(JOB_NAME, given_flags(data=data, sample=sample, seed=seed, output=output), WHOLE_GRID)
+        lab = _run_job(JOB_NAME, context.params, replace, WHOLE_GRID)
         _show(cast("Scoreboard", lab.store.load("scoreboard", None)).scenarios)
     say(f"\nReport: {lab.store.folder.root / PAGE}")
 
 
-def stress(data: _Data = None, sample: _Sample = False, seed: _Seed = None, output: _Output = None) -> None:
+def stress(
+    context: Context,
+    data: _Data = None,
+    sample: _Sample = False,
+    seed: _Seed = None,
+    output: _Output = None,
+    replace: ReplaceFlag = False,
+) -> None:
     """Try the monitors on falling prices, a regional rise, broken feeds, a creeping rise and harms of each size."""
     from california_drift_lab.defs import STRESS_JOB_NAME
-    from california_drift_lab.outputs.stress import STRESS_PAGE
+    from california_drift_lab.outputs.files import STRESS_PAGE
 
     with errors_as_messages():
-        lab = _run_job(STRESS_JOB_NAME, given_flags(data=data, sample=sample, seed=seed, output=output), {})
+        lab = _run_job(STRESS_JOB_NAME, context.params, replace, {})
         _show(cast("StressResults", lab.store.load("stress_results", None)).scenarios)
     say(f"\nDelays and power: {lab.store.folder.root / STRESS_PAGE}")
 
 
-def _run_job(name: str, chosen: Mapping[str, object], tags: Mapping[str, str]) -> "Lab":
+def _run_job(name: str, parameters: Mapping[str, object], may_replace: bool, tags: Mapping[str, str]) -> "Lab":
     from california_drift_lab.defs import build_definitions
+    from california_drift_lab.defs.inputs import LabResource
     from california_drift_lab.lab import Lab
+    from california_drift_lab.outputs.files import require_safe_to_run
     from drift_core.orchestration.runner import open_instance, run_job
 
-    lab = Lab(LabSettings.load(chosen))
+    lab = Lab(LabSettings.load(LabSettings.flags_among(parameters)))
+    require_safe_to_run(lab, may_replace)
     lab.housing.require_pinned()
     say(f"Read {lab.title}: {len(lab.housing.rows):,} rows.")
     say("Training the models and judging every batch...", style="dim")
+    job = build_definitions(LabResource.of(lab.settings, replace=may_replace)).resolve_job_def(name)
     with open_instance() as instance:
-        if not run_job(build_definitions(lambda: lab).resolve_job_def(name), instance, tags=tags):
+        if not run_job(job, instance, tags=tags):
             raise DriftgateError("A check stopped the lab. Is another run using the same output folder?")
-    LabSettings.remember(chosen)
     return lab
 
 
@@ -66,7 +83,7 @@ def _show(by_scenario: Mapping[str, "ScenarioScore"]) -> None:
     scores = list(by_scenario.values())
     say()
     show_table(
-        ["Of 100 batches", *by_scenario],
+        [f"Of {scores[0].batches} batches", *by_scenario],
         [
             ["mean error", *(f"${score.mean_error:,.0f}" for score in scores)],
             ["model hurt", *(score.hurt for score in scores)],

@@ -4,19 +4,47 @@ from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
-import pandas as pd
 
 from california_drift_lab.lab import Lab
 from california_drift_lab.method.calibration import Calibration
 from california_drift_lab.method.grid import Outcome
+from california_drift_lab.method.housing import DISTRICT, PRICE
+from california_drift_lab.method.models import LEARNS_FROM
 from california_drift_lab.method.monitors import MONITORS
+from california_drift_lab.method.scenarios import DRAWN
 from california_drift_lab.method.scoreboard import ScenarioScore
-from california_drift_lab.outputs.report import PAGE
+from california_drift_lab.method.traffic import PREDICTION
+from california_drift_lab.outputs.files import PAGE
 from drift_core.display import markdown
+from drift_core.orchestration.metadata import column_schema
 
+GROUP = "california_drift_lab"
 
-def of_table(rows: pd.DataFrame) -> dict[str, Any]:
-    return {"dagster/row_count": len(rows), "preview": dg.MetadataValue.md(markdown.preview(rows))}
+_INPUT_COLUMNS = {
+    "MedInc": ("float64", "The median income, in tens of thousands of dollars."),
+    "HouseAge": ("float64", "The median age of the houses, in years."),
+    "AveRooms": ("float64", "Rooms per household."),
+    "AveBedrms": ("float64", "Bedrooms per household."),
+    "Population": ("float64", "People in the district."),
+    "AveOccup": ("float64", "People per household."),
+    "Latitude": ("float64", "Degrees north."),
+    "Longitude": ("float64", "Degrees east."),
+}
+_PRICE_COLUMN = {PRICE: ("float64", "The median house price, in dollars.")}
+_DISTRICT_COLUMN = {DISTRICT: ("int64", "The row's position in the housing table.")}
+
+HOUSING_COLUMNS = column_schema(_INPUT_COLUMNS | _PRICE_COLUMN)
+SPLIT_COLUMNS = column_schema(_INPUT_COLUMNS | _PRICE_COLUMN | _DISTRICT_COLUMN)
+PREDICTION_COLUMNS = column_schema(
+    {name: ("float64", f"The {name} model's price, in dollars.") for name in LEARNS_FROM}
+)
+CALIBRATION_COLUMNS = column_schema(
+    {name: ("float64", f"The error to expect of the {name} model, in dollars.") for name in LEARNS_FROM}
+)
+DRAW_COLUMNS = column_schema({name: ("int64", f"Held-out positions. {each.meaning}.") for name, each in DRAWN.items()})
+LOG_COLUMNS = column_schema(
+    _DISTRICT_COLUMN | _INPUT_COLUMNS | {PREDICTION: ("float64", "The model's price, in dollars.")}
+)
 
 
 def of_outcome(outcome: Outcome) -> dict[str, Any]:

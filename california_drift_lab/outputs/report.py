@@ -9,13 +9,9 @@ from california_drift_lab.method.models import Importance
 from california_drift_lab.method.scoreboard import AlarmTally, Scoreboard
 from california_drift_lab.method.traffic import Experiment
 from california_drift_lab.outputs import plots
+from california_drift_lab.outputs.files import grid_files
 from drift_core.display.pages import render
 from drift_core.statistics.psi import PSI_LINE
-from drift_core.storage.encoding import to_json
-
-FORMAT_VERSION = 1
-SUMMARY = "summary.json"
-PAGE = "report.html"
 
 
 @dataclass(frozen=True)
@@ -36,28 +32,22 @@ def publish(lab: Lab, results: GridResults) -> dict[str, bytes]:
         "busy_bins": plots.psi_bins(experiment.traffic("busy"), "Population", "A busy batch"),
         "north_and_south": plots.north_and_south(experiment.split),
     }
-    lab.store.folder.replace_together({SUMMARY: _summary(lab, results), PAGE: _page(lab, results, pictures)})
+    grid_files(lab).publish(_summary(results), _page(lab, results, pictures))
     return pictures
 
 
-def _summary(lab: Lab, results: GridResults) -> bytes:
+def _summary(results: GridResults) -> dict[str, object]:
     board = results.board
-    return to_json(
-        {
-            "format_version": FORMAT_VERSION,
-            "usual_error": {model: usual.error_usd for model, usual in results.usual.by_model.items()},
-            "importance": results.importance.usd_by_column,
-            "scenarios": {
-                name: asdict(score) | {"first_batch_psi": board.outcomes[name][0].inputs.psi_by_column}
-                for name, score in board.scenarios.items()
-            },
-            "monitors": {
-                name: asdict(record) | {"ranks": board.ranks[name]} for name, record in board.monitors.items()
-            },
-            "label_noise": board.label_noise,
-            "lineage": lab.lineage,
-        }
-    )
+    return {
+        "usual_error": {model: usual.error_usd for model, usual in results.usual.by_model.items()},
+        "importance": results.importance.usd_by_column,
+        "scenarios": {
+            name: asdict(score) | {"first_batch_psi": board.outcomes[name][0].inputs.psi_by_column}
+            for name, score in board.scenarios.items()
+        },
+        "monitors": {name: asdict(record) | {"ranks": board.ranks[name]} for name, record in board.monitors.items()},
+        "label_noise": board.label_noise,
+    }
 
 
 def _page(lab: Lab, results: GridResults, pictures: dict[str, bytes]) -> bytes:

@@ -7,11 +7,8 @@ from california_drift_lab.method import stress
 from california_drift_lab.method.harm import UsualErrors
 from california_drift_lab.method.monitors import MONITORS
 from california_drift_lab.method.stress import StressResults
+from california_drift_lab.outputs.files import stress_files
 from drift_core.display.pages import render
-from drift_core.storage.encoding import to_json
-
-FORMAT_VERSION = 1
-STRESS_PAGE = "stress.html"
 
 
 def publish_stress(lab: Lab, results: StressResults, usual: UsualErrors) -> None:
@@ -25,5 +22,4 @@ def publish_stress(lab: Lab, results: StressResults, usual: UsualErrors) -> None
         meanings=MONITORS,
         usual_usd=usual.by_model["state"].error_usd,
     )
-    summary = to_json({"format_version": FORMAT_VERSION, **asdict(results), "lineage": lab.lineage})
-    lab.store.folder.replace_together({"stress.json": summary, STRESS_PAGE: page})
+    stress_files(lab).publish(asdict(results), page)

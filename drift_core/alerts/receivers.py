@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import Annotated, ClassVar, Protocol
 
 import apprise
-from pydantic import Field, SecretStr
+from pydantic import AfterValidator, Field, SecretStr
 
-from drift_core.settings import UI_URL_VARIABLE, Section
+from drift_core.errors import without_credentials
+from drift_core.settings import UI_PORT, UI_URL_VARIABLE, Section
 
 URLS_VARIABLE = "DRIFTGATE_ALERT_URLS"
 LOG_NAME = "alerts.log"
@@ -90,7 +91,9 @@ class AlertSettings(Section):
 
     urls: tuple[SecretStr, ...] = ()
     # Where the reader of an alert finds the Dagster UI.
-    ui_url: str = Field(default_factory=lambda: os.environ.get(UI_URL_VARIABLE, "http://127.0.0.1:3000"))
+    ui_url: Annotated[str, AfterValidator(without_credentials)] = Field(
+        default_factory=lambda: os.environ.get(UI_URL_VARIABLE, f"http://127.0.0.1:{UI_PORT}")
+    )
 
     def receivers(self, home: Path) -> list[Receiver]:
         urls = dict.fromkeys([*self.urls, *map(SecretStr, os.environ.get(URLS_VARIABLE, "").split())])

@@ -1,11 +1,11 @@
 """What the commands share: plain-text output, flags and exit statuses."""
 
+import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,11 +13,14 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
-from drift_core.errors import DriftgateError, UsageError
+from drift_core.errors import DriftgateError, UsageError, notices
 from drift_core.tables import DecimalMark, Table
 
 DecimalFlag = Annotated[
     DecimalMark | None, typer.Option(help="The decimal mark, for a column that holds only values such as 8.795.")
+]
+ReplaceFlag = Annotated[
+    bool, typer.Option("--replace", help="Go on, although real results in the output folder will be withdrawn.")
 ]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -67,24 +70,22 @@ def say_what_was_read(table: Table, columns_left_out: Sequence[str] = ()) -> Non
     say(f"{table.source}: {'; '.join([*parts, *table.notes])}.")
 
 
-def given_flags(**flags: object) -> dict[str, object]:
-    """The flags that the user set, with paths made absolute: settings resolve theirs elsewhere."""
-    if isinstance(output := flags.get("output"), str) and "://" not in output:
-        flags["output"] = Path(output)
-    return {
-        name: str(value.expanduser().absolute()) if isinstance(value, Path) else value
-        for name, value in flags.items()
-        if value is not None and value is not False
-    }
+class _NoticePrinter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage(), style="yellow")
 
 
 @contextmanager
 def errors_as_messages() -> Iterator[None]:
+    """Print notices as they come, and end the command on an error that was written for the user."""
+    notices.addHandler(printer := _NoticePrinter())
     try:
         yield
     except DriftgateError as error:
         say(f"Error: {error}", style="red", stderr=True)
         raise typer.Exit(ExitStatus.BAD_USAGE if isinstance(error, UsageError) else ExitStatus.ERROR) from None
+    finally:
+        notices.removeHandler(printer)
 
 
 def _printable(text: str) -> str:

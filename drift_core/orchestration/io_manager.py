@@ -1,5 +1,6 @@
 """Dagster's way into the artifact store."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +14,15 @@ _BY_PARTITION = "by_partition"
 def current_partitions(asset: str, mapping: dg.PartitionMapping | None = None) -> dg.AssetIn:
     """An input that maps partition keys to values, and leaves out those that are missing, stale or damaged."""
     return dg.AssetIn(asset, partition_mapping=mapping, metadata={_BY_PARTITION: True})
+
+
+def stamped(
+    context: dg.AssetExecutionContext, store: ArtifactStore, value: object, metadata: Mapping[str, Any] | None = None
+) -> dg.Output[Any]:
+    """An output whose data version is its stamp, so that Dagster and the store agree on what is out of date."""
+    partition = context.partition_keys[0] if context.assets_def.partitions_def else None
+    stamp = store.stamp_of(context.asset_key.path[-1], partition)
+    return dg.Output(value, metadata=metadata, data_version=dg.DataVersion(stamp))
 
 
 class ArtifactIOManager(dg.IOManager):

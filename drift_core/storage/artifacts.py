@@ -8,7 +8,7 @@ import io
 import json
 import re
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, get_type_hints
 
 import pandas as pd
@@ -31,9 +31,15 @@ class DamagedArtifactError(Exception):
 
 @dataclass(frozen=True)
 class Artifact:
+    # The asset and partition, so that a file copied to another's place is not taken for it.
+    name: str | None
     stamp: str
     facts: dict[str, Any]
-    table: pa.Table | None
+    parquet: pq.ParquetFile | None
+
+    @cached_property
+    def table(self) -> pa.Table | None:
+        return self.parquet and self.parquet.read()
 
     def build(self, kind: type) -> object:
         values = {name: _adapters(kind)[name].validate_python(fact) for name, fact in self.facts.items()}
@@ -45,27 +51,35 @@ def holds_table(kind: type) -> bool:
     return get_type_hints(kind).get("rows") is pd.DataFrame
 
 
-def encode(value: Any, stamp: str) -> bytes:
+def encode(value: Any, name: str, stamp: str) -> bytes:
     facts = {field.name: getattr(value, field.name) for field in fields(value)}
     rows = facts.pop("rows") if holds_table(value.__class__) else None
     header = to_json(
-        {"format_version": FORMAT_VERSION, "stamp": stamp, "facts": facts, "checksum": _BLANK_SEAL.decode()}
+        {
+            "format_version": FORMAT_VERSION,
+            "name": name,
+            "stamp": stamp,
+            "facts": facts,
+            "checksum": _BLANK_SEAL.decode(),
+        }
     )
     content = header if rows is None else _to_parquet(rows, header)
     head, _, tail = content.rpartition(_BLANK_SEAL)
     return head + b"seal:" + sha256(content).encode() + tail
 
 
-def decode(content: bytes) -> Artifact:
+def is_intact(content: bytes) -> bool:
+    """Whether these are an artifact's bytes, just as they were written."""
     seal = _SEAL.match(content, max(content.rfind(b"seal:"), 0))
-    if not seal or sha256(content[: seal.start()] + _BLANK_SEAL + content[seal.end() :]) != seal[1].decode():
+    return bool(seal and sha256(content[: seal.start()] + _BLANK_SEAL + content[seal.end() :]) == seal[1].decode())
+
+
+def decode(content: bytes) -> Artifact:
+    if not is_intact(content):
         raise DamagedArtifactError
-    table = None
-    if content.startswith(b"PAR1"):
-        file = pq.ParquetFile(pa.BufferReader(content))
-        table, content = file.read(), file.metadata.metadata[_FOOTER_KEY.encode()]
-    header = json.loads(content)
-    return Artifact(header["stamp"], header["facts"], table)
+    parquet = pq.ParquetFile(pa.BufferReader(content)) if content.startswith(b"PAR1") else None
+    header = json.loads(parquet.metadata.metadata[_FOOTER_KEY.encode()] if parquet else content)
+    return Artifact(header.get("name"), header["stamp"], header["facts"], parquet)
 
 
 def _to_parquet(rows: pd.DataFrame, header: bytes) -> bytes:

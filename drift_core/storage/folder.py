@@ -1,16 +1,22 @@
-"""An output folder, local or in an object store, in which no reader ever sees half a file."""
+"""An output folder, local or in an object store, in which no reader ever sees half a file.
+
+It does as it is told. `Publication` and `ArtifactStore` know which files are ours to replace.
+"""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
+from itertools import count
+from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 from upath import UPath
 
-from drift_core.errors import DriftgateError
+from drift_core.errors import DriftgateError, UsageError, without_credentials
 
 STORE = "store"
+# Where a file goes that somebody changed, when a run needs its place. Nothing here is ever removed.
+KEPT = "kept"
 
 
 class Folder:
@@ -26,9 +32,28 @@ class Folder:
             yield
 
     def read(self, name: str) -> bytes | None:
-        with self._explained("read"), suppress(FileNotFoundError, NotADirectoryError):
+        with self._explained("read"), suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return (self.root / name).read_bytes()
         return None
+
+    def has(self, name: str) -> bool:
+        """Whether anything has this name, be it a folder or a broken link."""
+        with self._explained("read"):
+            return os.path.lexists(str(self.root / name)) if self._is_local else (self.root / name).exists()
+
+    def is_file(self, name: str) -> bool:
+        with self._explained("read"):
+            return (self.root / name).is_file()
+
+    def require_room(self, names: Iterable[str], foreign: Iterable[str]) -> None:
+        """Refuse if there is a `foreign` file, or a file where `names` need a folder."""
+        folders = {str(parent) for name in names for parent in PurePosixPath(name).parents[:-1]}
+        if in_the_way := sorted({*foreign, *filter(self.is_file, {*folders, KEPT})}):
+            raise DriftgateError(
+                f"{self.root / in_the_way[0]} is in the way, and Driftgate has no record of writing it, so nothing "
+                "was changed. Move it, or choose another folder with --output."
+                + (f" Also in the way: {', '.join(in_the_way[1:])}." if in_the_way[1:] else "")
+            )
 
     def names(self, subfolder: str = "") -> list[str]:
         with self._explained("read"), suppress(FileNotFoundError, NotADirectoryError):
@@ -47,12 +72,19 @@ class Folder:
             else:
                 (self.root / name).write_bytes(content)  # A single PUT is atomic.
 
-    def replace_together(self, files: Mapping[str, bytes]) -> None:
-        """A reader may find some of the files absent, but never an old one beside a new one."""
+    def keep(self, name: str, subfolder: str = "") -> str:
+        """Move a file under `kept`, to a name that is free. Returns where it now is."""
+        wanted = PurePosixPath(KEPT, subfolder, name)
+        numbered = (wanted.with_stem(f"{wanted.stem}-{number}") if number > 1 else wanted for number in count(1))
         with self.exclusive():
-            self.remove(*list(files)[1:])
-            for name, content in files.items():
-                self.write(name, content)
+            free = next(str(each) for each in numbered if not self.has(str(each)))
+            if self._is_local:
+                (self.root / free).parent.mkdir(parents=True, exist_ok=True)
+                (self.root / name).rename(str(self.root / free))
+            else:
+                self.write(free, (self.root / name).read_bytes())
+            self.remove(name)
+        return str(self.root / free)
 
     def remove(self, *names: str) -> None:
         """Remove files in this order, and the folders that this leaves empty."""
@@ -91,7 +123,18 @@ class Folder:
             ) from error
 
 
+def require_no_credentials(location: str) -> str:
+    """A folder's URL is printed, logged and shown in the UI, so it may hold no secret."""
+    if "://" in location and without_credentials(location) != location:
+        raise UsageError(
+            "The output URL holds a user, a password or a query, which would show in logs and in the UI. "
+            "Give s3://BUCKET/FOLDER, and put credentials in the usual AWS variables."
+        )
+    return location
+
+
 def _remote(url: str) -> UPath:
+    require_no_credentials(url)
     try:
         root = UPath(url, use_listings_cache=False)  # A cached listing would hide what other workers write.
         root.fs  # noqa: B018 (loads the store's client)

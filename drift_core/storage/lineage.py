@@ -2,47 +2,58 @@
 
 import json
 import subprocess
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 
 from drift_core.storage.encoding import fingerprint, sha256
 
-_DISTRIBUTION = "driftgate"
-_PACKAGES = ("drift_core", "education_finance_assets", "california_drift_lab")
-_ROOT = Path(__file__).resolve().parents[2]
+DISTRIBUTION = "driftgate"
+
+_SOURCE_SUFFIXES = (".py", ".html", ".css", ".js")
 
 
-@cache
-def code_version() -> str:
-    """The commit of this code, marked if its source is modified; the package version where there is none."""
-    return _checkout_commit(_ROOT) or _installed_commit() or metadata.version(_DISTRIBUTION)
+@dataclass(frozen=True)
+class Code:
+    """The source that shapes some results: files and folders, named from the folder that holds the packages."""
 
+    parts: tuple[str, ...]
+    root: Path = Path(__file__).resolve().parents[2]
 
-@cache
-def source_fingerprint() -> str:
-    """Changes with every edit to the source, committed or not, so that old intermediates go stale."""
-    files = sorted(file for package in _PACKAGES for file in (_ROOT / package).rglob("*.py"))
-    return fingerprint([sha256(file.read_bytes()) for file in files])
+    def version(self) -> str:
+        """Changes with any edit to these parts, committed or not, and with nothing else.
 
+        It is read afresh each time: a daemon outlives an upgrade, and must agree with the runs that it starts.
+        """
+        paths = [self.root / part for part in self.parts]
+        files = {file for path in paths for file in (path, *path.rglob("[!.]*")) if file.suffix in _SOURCE_SUFFIXES}
+        # As text, so that a checkout's line endings don't count.
+        sources = {file.relative_to(self.root).as_posix(): file.read_text(encoding="utf-8") for file in files}
+        return fingerprint(sorted((name, sha256(source.encode())) for name, source in sources.items()))
 
-def _checkout_commit(root: Path) -> str | None:
-    # An installed copy may lie inside somebody else's repository, which git would find by walking up.
-    if not (root / ".git").exists():
-        return None
+    @cached_property
+    def commit(self) -> str:
+        """Marked if the packages of these parts are modified. The package version stands in where there is none."""
+        return self._checkout_commit() or _installed_commit() or metadata.version(DISTRIBUTION)
 
-    def git(*arguments: str) -> str:
-        command = ["git", "--no-optional-locks", "--git-dir=.git", *arguments]
-        return subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout.strip()
+    def _checkout_commit(self) -> str | None:
+        # An installed copy may lie inside somebody else's repository, which git would find by walking up.
+        if not (self.root / ".git").exists():
+            return None
 
-    try:
-        commit = git("rev-parse", "HEAD")
-        return f"{commit}+modified" if git("status", "--porcelain", "--", *_PACKAGES) else commit
-    except (OSError, subprocess.CalledProcessError):
-        return None
+        def git(*arguments: str) -> str:
+            command = ["git", "--no-optional-locks", "--git-dir=.git", *arguments]
+            return subprocess.run(command, cwd=self.root, capture_output=True, text=True, check=True).stdout.strip()
+
+        try:
+            commit, packages = git("rev-parse", "HEAD"), {Path(part).parts[0] for part in self.parts}
+            return f"{commit}+modified" if git("status", "--porcelain", "--", *packages) else commit
+        except (OSError, subprocess.CalledProcessError):
+            return None
 
 
 def _installed_commit() -> str | None:
-    origin = json.loads(metadata.distribution(_DISTRIBUTION).read_text("direct_url.json") or "{}")
+    origin = json.loads(metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
     commit: str | None = origin.get("vcs_info", {}).get("commit_id")
     return commit

@@ -1,9 +1,12 @@
-"""One file per asset and partition, handed out only if it is whole and built from the inputs in hand."""
+"""One file per asset and partition, handed out only if it is whole and built from the inputs in hand.
 
-from collections.abc import Callable, Mapping
+The store needs no record of what it wrote: a file's own checksum shows that it is ours and unchanged.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from drift_core.errors import DriftgateError
+from drift_core.errors import DriftgateError, notices
 from drift_core.storage import artifacts
 from drift_core.storage.folder import STORE, Folder
 
@@ -18,20 +21,38 @@ class ArtifactStore:
     namespace: str
     # The type that each asset holds.
     kinds: Mapping[str, type]
-    # A fingerprint of everything that an asset's partition depends on.
+    # A fingerprint of everything that an asset's partition depends on. It is the data version in Dagster.
     stamp_of: Callable[[str, str | None], str]
+
+    @property
+    def _root(self) -> str:
+        return f"{STORE}/{self.namespace}"
 
     def path(self, asset: str, partition: str | None) -> str:
         name = asset if partition is None else f"{asset}/{partition.replace('|', '-')}"
         suffix = "parquet" if artifacts.holds_table(self.kinds[asset]) else "json"
-        return f"{STORE}/{self.namespace}/{name}.{suffix}"
+        return f"{self._root}/{name}.{suffix}"
+
+    def require_room(self, partitions: Iterable[tuple[str, str | None]]) -> None:
+        """Among files of ours, one that fails its checksum is a changed one of ours. Among none, it is foreign."""
+        paths = {self.path(asset, partition) for asset, partition in partitions}
+        is_ours = any(intact_files(self.folder, self.namespace))
+        self.folder.require_room(paths, [] if is_ours else paths & {*self.folder.files_under(self._root)})
 
     def save(self, asset: str, partition: str | None, value: object) -> None:
-        self.folder.write(self.path(asset, partition), artifacts.encode(value, self.stamp_of(asset, partition)))
+        path = self.path(asset, partition)
+        content = artifacts.encode(value, _title(asset, partition), self.stamp_of(asset, partition))
+        with self.folder.exclusive():
+            if (present := self.folder.read(path)) == content:
+                return
+            if present is not None and not artifacts.is_intact(present):
+                notices.warning(f"{path} fails its checksum. It is kept as {self.folder.keep(path)}.")
+            self.folder.write(path, content)
 
     def load(self, asset: str, partition: str | None) -> object:
+        name = _title(asset, partition)
+
         def refusal(state: str) -> UnavailableError:
-            name = asset if partition is None else f"{asset} for {partition}"
             return UnavailableError(f"{name} {state}. Materialise {name} first, with the assets before it.")
 
         content = self.folder.read(self.path(asset, partition))
@@ -41,6 +62,16 @@ class ArtifactStore:
             artifact = artifacts.decode(content)
         except artifacts.DamagedArtifactError:
             raise refusal("is damaged: its file fails its checksum") from None
-        if artifact.stamp != self.stamp_of(asset, partition):
+        if (artifact.name, artifact.stamp) != (name, self.stamp_of(asset, partition)):
             raise refusal("is stale: the data, settings or code changed after it was built")
         return artifact.build(self.kinds[asset])
+
+
+def intact_files(folder: Folder, subfolder: str) -> Iterator[str]:
+    """The files in this part of the store that are ours and unchanged."""
+    paths = (path for path in folder.files_under(f"{STORE}/{subfolder}") if path.endswith((".json", ".parquet")))
+    return (path for path in paths if artifacts.is_intact(folder.read(path) or b""))
+
+
+def _title(asset: str, partition: str | None) -> str:
+    return asset if partition is None else f"{asset} for {partition}"

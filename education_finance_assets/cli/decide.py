@@ -4,9 +4,9 @@ import shlex
 from dataclasses import replace
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
-from drift_core.display.terminal import errors_as_messages, given_flags, say
+from drift_core.display.terminal import errors_as_messages, say
 from drift_core.errors import UsageError
 from education_finance_assets.cli import flags
 from education_finance_assets.decision_file import append_decision
@@ -16,11 +16,13 @@ from education_finance_assets.method.gates.window import History, replay
 from education_finance_assets.method.lists.queue import build_queue
 from education_finance_assets.method.registry import build_registry
 from education_finance_assets.outputs.next_steps import WHO, WHY
+from education_finance_assets.outputs.withdrawal import require_decisions_file
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 
 
 def decide(
+    context: Context,
     year: Annotated[int, Option(metavar="Y", help="The year that the decision is about.")],
     by: Annotated[str, Option(metavar="NAME", help="Who decides.")],
     reason: Annotated[str, Option(metavar="TEXT", help="Why.")],
@@ -37,15 +39,7 @@ def decide(
     output: flags.Output = None,
 ) -> None:
     """Quarantine some of a year's rows, or accept the year. The next run honours the decision."""
-    chosen = given_flags(
-        dataset_version=dataset_version,
-        sample=sample,
-        release_dir=release_dir,
-        manifest_sha256=manifest_sha256,
-        intended_use=intended_use,
-        decisions=decisions,
-        output=output,
-    )
+    chosen = EducationSettings.flags_among(context.params)
     with errors_as_messages():
         if accept + len(quarantine or []) != 1:
             raise UsageError("Give either --accept or one --quarantine COLUMN=VALUE. Repeat the command to add more.")
@@ -53,6 +47,8 @@ def decide(
             raise UsageError("Fill in --by and --reason: they are the record of who decided, and why.")
         study = Study.open(EducationSettings.load(chosen))
         study.require_scored_year(year)
+        if not decisions:  # A new file with one entry would hide that the real one is mislaid.
+            require_decisions_file(study)
         declarations, (history, verdicts) = study.declarations(year), _judge_every_year(study)
         decision = (
             Quarantine.make(declarations, history[year].is_quarantined, quarantine[0], by, reason)

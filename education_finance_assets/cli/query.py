@@ -4,21 +4,36 @@ from typing import Annotated
 
 import typer
 
-from drift_core.display.terminal import errors_as_messages, given_flags, show_table
+from drift_core.display.terminal import errors_as_messages, say, show_table
 from drift_core.storage.folder import Folder
 from education_finance_assets.cli import flags
+from education_finance_assets.decision_file import read_decisions
 from education_finance_assets.settings import EducationSettings
 
 
 def query(
+    context: typer.Context,
     sql: Annotated[str, typer.Argument(metavar="SQL", help="One SELECT, in DuckDB's dialect.")],
     sample: flags.Sample = False,
+    decisions: flags.Decisions = None,
     output: flags.Output = None,
 ) -> None:
     """Query declarations, features, drift_reports, review_queue, own_history_signals and unusable_declarations."""
     from education_finance_assets.outputs.query import run_query  # Late: only this command needs DuckDB.
 
     with errors_as_messages():
-        settings = EducationSettings.load(given_flags(sample=sample, output=output))
-        columns, rows = run_query(Folder(settings.output_location), sql)
-    show_table(columns, [["" if cell is None else cell for cell in row] for row in rows])
+        flags.require_existing(decisions)
+        settings = EducationSettings.load(EducationSettings.flags_among(context.params))
+        path = settings.decisions_path
+        # A folder that the settings don't name may have been built with any file.
+        own_output = EducationSettings.load({"sample": True} if sample else {}).output_location
+        applies = decisions or (path.exists() and settings.output_location == own_output)
+        answer = run_query(Folder(settings.output_location), sql, read_decisions(path) if applies else None)
+    show_table(answer.columns, [["" if cell is None else cell for cell in row] for row in answer.rows])
+    if answer.years_left_out:
+        say(
+            f"The results of {', '.join(map(str, answer.years_left_out))} were left out: they rest on a decision that "
+            f"is not in {path}. Run the release again, or name the file that has it with --decisions.",
+            style="yellow",
+            stderr=True,
+        )

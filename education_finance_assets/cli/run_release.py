@@ -4,16 +4,18 @@ from typing import Annotated
 
 import typer
 
-from drift_core.display.terminal import ExitStatus, errors_as_messages, given_flags, say
+from drift_core.display.terminal import ExitStatus, ReplaceFlag, errors_as_messages, say
 from drift_core.errors import UsageError
 from education_finance_assets.cli import flags
 from education_finance_assets.cli.summary import show_summary
 from education_finance_assets.method.gates.window import ChosenWindow, replay, require_sound_founding
+from education_finance_assets.outputs.withdrawal import require_safe_to_run
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 
 
 def run_release(
+    context: typer.Context,
     dataset_version: flags.DatasetVersion = None,
     sample: flags.Sample = False,
     release_dir: flags.ReleaseDir = None,
@@ -26,27 +28,21 @@ def run_release(
     intended_use: flags.IntendedUse = None,
     decisions: flags.Decisions = None,
     output: flags.Output = None,
+    replace: ReplaceFlag = False,
 ) -> None:
     """Judge each year of a release, and build the queue of each year that passes.
 
     Exit status: 0 done, 1 error, 2 bad usage, 3 a gate blocked a requested year.
     """
-    chosen = given_flags(
-        dataset_version=dataset_version,
-        sample=sample,
-        release_dir=release_dir,
-        manifest_sha256=manifest_sha256,
-        intended_use=intended_use,
-        decisions=decisions,
-        output=output,
-    )
+    chosen = EducationSettings.flags_among(context.params)
     with errors_as_messages():
         window = _chosen_window(train_through_year, evaluation_year, score_year)
+        flags.require_existing(decisions)
         study = Study.open(EducationSettings.load(chosen), window)
         _require_runnable(study, score_year)
+        require_safe_to_run(study, replace)
         years = study.years if score_year is None else (score_year,)
-        _run(study, years)
-        EducationSettings.remember(chosen)
+        _run(study, years, replace)
         verdicts = show_summary(study, [year for year in years if not study.is_founding(year)], chosen)
     if any(verdict.is_blocked for verdict in verdicts):
         raise typer.Exit(ExitStatus.STOPPED)
@@ -77,14 +73,16 @@ def _require_runnable(study: Study, score_year: int | None) -> None:
         replay(score_year, study.history(score_year, {}), study.policy)
 
 
-def _run(study: Study, years: tuple[int, ...]) -> None:
+def _run(study: Study, years: tuple[int, ...], may_replace: bool) -> None:
     # Imported late: the other subcommands need none of Dagster's start-up time.
     from drift_core.orchestration.runner import open_instance, run_job
     from education_finance_assets.defs import JOB_NAME, build_definitions
+    from education_finance_assets.defs.resources import CommandStudy
 
     identity = study.release.identity
     say(f"Verified {identity.title}: {study.release.table.num_rows:,} rows, {study.years[0]} to {study.years[-1]}.")
-    job = build_definitions(study.years, lambda: study).resolve_job_def(JOB_NAME)
+    resource = CommandStudy.of_command(study, may_replace)
+    job = build_definitions(study.years, resource).resolve_job_def(JOB_NAME)
     with open_instance() as instance:
         for done, year in enumerate(years, start=1):
             say(f"[{done}/{len(years)}] {'Reading' if study.is_founding(year) else 'Judging'} {year}", style="dim")

@@ -6,8 +6,8 @@ from drift_core.display.terminal import say, show_table
 from education_finance_assets.cli.flags import as_arguments
 from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.method.gates.verdict import Verdict
-from education_finance_assets.outputs import publication
 from education_finance_assets.outputs.next_steps import next_steps
+from education_finance_assets.outputs.year_files import PAGE, REPORT, YearFiles, published_years
 from education_finance_assets.study import Study
 
 _PROBLEMS_SHOWN = 20
@@ -33,14 +33,14 @@ def show_summary(study: Study, years: Sequence[int], chosen: Mapping[str, object
     for warning in _warnings(study, verdicts):
         say(warning, style="yellow")
     for year in years:
-        say(f"{year}: {study.folder.root / str(year) / publication.PAGE}")
+        say(f"{year}: {study.folder.root / str(year) / PAGE}")
     say("Signals say what a person should read first. They are not findings.", style="dim")
     return verdicts
 
 
 def _row(study: Study, verdict: Verdict) -> list[object]:
-    queue = publication.read_published(study.folder, verdict.year, publication.QUEUE)
-    counts = [len(queue["review_queue"]), len(queue["own_history_signals"])] if queue else ["none", "none"]
+    queue = YearFiles(study.folder, verdict.year).queue()
+    counts = [len(queue.review_queue), len(queue.own_history_signals)] if queue else ["none", "none"]
     failures = "\n".join(f"{gate} {verdict.reading(gate)}" for gate in verdict.failed_gates)
     return [verdict.year, verdict.status, verdict.reference_year, *counts, failures]
 
@@ -51,7 +51,7 @@ def _show_block(report: DriftReport) -> None:
     for problem in problems[:_PROBLEMS_SHOWN]:
         say(f"  {problem}")
     if len(problems) > _PROBLEMS_SHOWN:
-        say(f"  Its {publication.REPORT} lists all {len(problems):,}.")
+        say(f"  Its {REPORT} lists all {len(problems):,}.")
 
 
 def _warnings(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
@@ -64,6 +64,12 @@ def _warnings(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
     ]
     if (path := study.settings.decisions) and not path.exists():
         warnings.append(f"There is no file {path}, so no decision was applied.")
+    if not study.policy.chosen_window:
+        warnings += [
+            f"What is published of {files.year} was built by other code or settings. Run that year again."
+            for files, basis in published_years(study.folder)
+            if basis.data_version != study.stamp("drift_report", str(files.year))
+        ]
     if changed := study.policy.limits.changed:
         warnings.append(f"These limits differ from the defaults: {', '.join(changed)}.")
     return warnings

@@ -1,53 +1,31 @@
 """What an operator sees of each asset in the UI."""
 
-from typing import Any
-
 import dagster as dg
-import pandas as pd
 
 from drift_core.display import markdown
+from drift_core.orchestration.metadata import Metadata, of_table
+from education_finance_assets.defs import columns
 from education_finance_assets.method.declarations import Declarations
 from education_finance_assets.method.gates.measures import GATES
 from education_finance_assets.method.lists.queue import Queue
 from education_finance_assets.method.model.features import Features
 from education_finance_assets.method.registry import Registry
-from education_finance_assets.outputs import publication
 from education_finance_assets.outputs.judged_year import JudgedYear
-from education_finance_assets.study import Study
+from education_finance_assets.outputs.year_files import PAGE
 
-Metadata = dict[str, Any]
-
+GROUP = "education_finance_assets"
 FOUNDING: Metadata = {"note": "founding year: learned from, never scored, so there is no file"}
-# The schedule reads this key to tell whether a year is up to date.
-INPUTS_ID = "inputs_id"
-
-
-def of_release(study: Study) -> Metadata:
-    identity = study.release.identity
-    return {
-        "release": identity.title,
-        "manifest_sha256": identity.manifest_sha256,
-        "privacy_gate": identity.privacy_gate,
-        "dagster/row_count": study.release.table.num_rows,
-        "years": ", ".join(map(str, identity.years)),
-        "founding_through_year": str(identity.founding_through_year),
-    }
 
 
 def of_declarations(declared: Declarations) -> Metadata:
-    return {
-        "dagster/row_count": len(declared.rows),
-        "schema_problems": len(declared.problems),
-        "preview": _preview(declared.rows),
-    }
+    return {"schema_problems": len(declared.problems), **of_table(declared.rows), **columns.of_rows(declared.rows)}
 
 
 def of_features(features: Features) -> Metadata:
     return {
-        "dagster/row_count": len(features.rows),
         "national_median_brl": features.national_median_brl,
         **{f"excluded_{reason}": count for reason, count in features.exclusions.items()},
-        "preview": _preview(features.rows),
+        **of_table(features.rows),
     }
 
 
@@ -80,7 +58,6 @@ def of_drift_report(judged: JudgedYear) -> Metadata:
         "distributions": dg.MetadataValue.md(
             markdown.image(judged.distributions_png, "The year against its reference year")
         ),
-        INPUTS_ID: judged.study.inputs_id(judged.year),
         **_whereabouts(judged),
     }
 
@@ -91,15 +68,11 @@ def of_queue(judged: JudgedYear, queue: Queue) -> Metadata:
         "own_history_signals": len(queue.own_history_signals),
         "rows_quarantined": queue.rows_quarantined,
         "rows_screened": queue.rows_screened,
-        "preview": _preview(queue.peer_signals),
+        **of_table(queue.peer_signals),
         **_whereabouts(judged),
     }
 
 
 def _whereabouts(judged: JudgedYear) -> Metadata:
-    page = judged.study.folder.root / str(judged.year) / publication.PAGE
+    page = judged.study.folder.root / str(judged.year) / PAGE
     return {"release": judged.study.release.identity.title, "page": dg.MetadataValue.path(str(page))}
-
-
-def _preview(rows: pd.DataFrame) -> dg.MarkdownMetadataValue:
-    return dg.MetadataValue.md(markdown.preview(rows))

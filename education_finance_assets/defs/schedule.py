@@ -6,8 +6,9 @@ import dagster as dg
 
 from drift_core.errors import DriftgateError, UsageError
 from drift_core.orchestration.run_news import PARTITION_TAG
-from education_finance_assets.defs.metadata import INPUTS_ID
-from education_finance_assets.outputs import publication
+from drift_core.orchestration.sources import built_version
+from education_finance_assets.outputs.withdrawal import require_safe_to_run
+from education_finance_assets.outputs.year_files import YearFiles
 from education_finance_assets.study import Study
 
 SCHEDULE_NAME = "bring_years_up_to_date"
@@ -23,6 +24,7 @@ def build_schedule(
         instance, note = context.instance, ""
         try:
             study = open_study()
+            require_safe_to_run(study)
             reasons = {year: _why_outdated(instance, study, year) for year in years if year in study.years}
             if unknown := sorted(set(study.years) - set(years)):
                 note = f" Reload the code location to add {', '.join(map(str, unknown))}."
@@ -46,7 +48,7 @@ def build_schedule(
             cron_schedule=cron,
             execution_timezone="UTC",
             default_status=dg.DefaultScheduleStatus.RUNNING,
-            description="Runs the years that were never built, or whose release, limits or decisions changed.",
+            description="Runs the years that were never built, or whose inputs or code changed.",
         )(plan)
     except dg.DagsterInvalidDefinitionError:
         raise UsageError(
@@ -56,10 +58,11 @@ def build_schedule(
 
 def _why_outdated(instance: dg.DagsterInstance, study: Study, year: int) -> str | None:
     """Both Dagster's record and the output folder must be current: either can change without the other."""
-    of_year = dg.AssetRecordsFilter(dg.AssetKey("drift_report"), asset_partitions=[str(year)])
-    records = instance.fetch_materializations(of_year, limit=1).records
-    if not (latest := records and records[0].asset_materialization):
+    if not (built := built_version(instance, "drift_report", str(year))):
         return "never_built"
-    if latest.metadata.get(INPUTS_ID) != dg.MetadataValue.text(study.inputs_id(year)):
-        return "inputs_changed"
-    return None if publication.is_complete(study, year) else "files_missing"
+    data_version, code_version = built
+    if data_version != study.stamp("drift_report", str(year)):
+        return "inputs_changed" if code_version == study.code_version else "code_changed"
+    if study.is_founding(year):
+        return None if study.folder.has(study.store.path("features", str(year))) else "files_missing"
+    return None if YearFiles(study.folder, year).is_complete(data_version) else "files_missing"

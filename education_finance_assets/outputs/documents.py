@@ -11,6 +11,7 @@ from education_finance_assets.method.explanations import Explanation
 from education_finance_assets.method.lists.queue import Queue, listing
 from education_finance_assets.method.model.peer_model import PeerModel
 from education_finance_assets.outputs.judged_year import JudgedYear
+from education_finance_assets.settings import ExcelLocale
 
 FORMAT_VERSION = 1
 QUEUE_LISTS = ("review_queue", "own_history_signals", "unusable_declarations")
@@ -73,8 +74,12 @@ def quarantined_csv(judged: JudgedYear) -> bytes:
 
 
 def spreadsheet(judged: JudgedYear, rows: pd.DataFrame) -> bytes:
-    rows = rows.assign(year=judged.year, release=judged.study.release.identity.title)
-    return to_spreadsheet(rows, has_decimal_comma=judged.study.settings.excel_locale == "pt-BR")
+    study = judged.study
+    return labelled_csv(rows, judged.year, study.release.identity.title, study.settings.excel_locale)
+
+
+def labelled_csv(rows: pd.DataFrame, year: int, release: str, locale: ExcelLocale) -> bytes:
+    return to_spreadsheet(rows.assign(year=year, release=release), has_decimal_comma=locale == "pt-BR")
 
 
 def entries(rows: pd.DataFrame) -> list[dict[Any, Any]]:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from drift_core.storage.lineage import code_version
 from education_finance_assets.method.decisions import Decision, Lapse
 from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.method.gates.window import History
@@ -12,7 +11,7 @@ from education_finance_assets.method.model.features import FEATURE_SCHEMA
 from education_finance_assets.method.registry import Registry
 from education_finance_assets.outputs import plots
 from education_finance_assets.outputs.next_steps import Step, next_steps, portable_flags
-from education_finance_assets.study import Study
+from education_finance_assets.study import CODE, Study
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,8 @@ class JudgedYear:
             "data_build_commit": release.data_build_commit,
             "privacy_gate": release.privacy_gate,
             "is_sample": release.is_sample,
-            "code_commit": code_version(),
+            "code_commit": CODE.commit,
+            "code_version": self.study.code_version,
             "feature_schema": FEATURE_SCHEMA,
             "model_id": self.registry.peer_model.model_id,
             "window": self.registry.window,
@@ -64,4 +64,5 @@ class JudgedYear:
             "changed_limits": self.report.verdict.limits.changed,
             "decisions": self.decisions,
             "inputs_id": self.study.inputs_id(self.year),
+            "data_version": self.study.stamp("drift_report", str(self.year)),
         }

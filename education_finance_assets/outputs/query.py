@@ -1,6 +1,8 @@
 """SQL over an output folder. DuckDB works in memory on a snapshot, so a run is never in its way."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import duckdb
@@ -10,9 +12,16 @@ import pyarrow as pa
 from drift_core.errors import DriftgateError, UsageError
 from drift_core.storage import artifacts
 from drift_core.storage.folder import STORE, Folder
-from education_finance_assets.outputs import publication
+from education_finance_assets.method.decisions import Decision
 from education_finance_assets.outputs.documents import QUEUE_LISTS
+from education_finance_assets.outputs.withdrawal import decisions_behind
+from education_finance_assets.outputs.year_files import published_years
+from education_finance_assets.study import stored_releases
 
+# Takes a year and the decisions that something of it rests on.
+_IsServed = Callable[[int, Sequence[Decision]], bool]
+
+_STORED_YEAR = re.compile(r"/(\d{4})\.parquet$")
 # So that a query still binds when every year is blocked.
 _EMPTY_QUEUE = pd.DataFrame(
     {
@@ -24,9 +33,25 @@ _EMPTY_QUEUE = pd.DataFrame(
 )
 
 
-def run_query(folder: Folder, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """The column names and rows of one SELECT."""
-    tables = dict(_stored_tables(folder)) | _published_tables(folder)
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+    # Their results were left out, because they rest on a decision that has been withdrawn.
+    years_left_out: list[int]
+
+
+def run_query(folder: Folder, sql: str, decisions: Collection[Decision] | None) -> Answer:
+    """One SELECT. `decisions` are those in force for this folder, or None where that is not known."""
+    left_out = set()
+
+    def is_served(year: int, rests_on: Sequence[Decision]) -> bool:
+        if decisions is None or set(rests_on) <= set(decisions):
+            return True
+        left_out.add(year)
+        return False
+
+    tables = dict(_stored_tables(folder, is_served)) | _published_tables(folder, is_served)
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         for name, table in tables.items():
             database.register(name, table)
@@ -34,13 +59,13 @@ def run_query(folder: Folder, sql: str) -> tuple[list[str], list[tuple[Any, ...]
             if [statement.type for statement in database.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
                 raise UsageError("Give exactly one SELECT statement: a query can't change or write anything.")
             result = database.execute(sql)
-            return [column[0] for column in result.description], result.fetchall()
+            return Answer([column[0] for column in result.description], result.fetchall(), sorted(left_out))
         except duckdb.Error as error:
             raise DriftgateError(f"{error}\nThe tables are {', '.join(sorted(tables))}.") from None
 
 
-def _stored_tables(folder: Folder) -> Iterator[tuple[str, pa.Table]]:
-    releases = publication.stored_releases(folder)
+def _stored_tables(folder: Folder, is_served: _IsServed) -> Iterator[tuple[str, pa.Table]]:
+    releases = stored_releases(folder)
     if len(releases) != 1:
         state = "is changing from one release to another" if releases else "holds no results"
         raise DriftgateError(
@@ -49,27 +74,29 @@ def _stored_tables(folder: Folder) -> Iterator[tuple[str, pa.Table]]:
     for asset in ("declarations", "features"):
         tables = []
         for path in folder.files_under(f"{STORE}/{releases[0]}/{asset}"):
-            if content := folder.read(path):
+            if (year := _STORED_YEAR.search(path)) and (content := folder.read(path)) is not None:
                 try:
-                    tables.append(artifacts.decode(content).table)
+                    stored = artifacts.decode(content)
                 except artifacts.DamagedArtifactError:
                     raise DriftgateError(f"{folder.root / path} is damaged. Run its year again.") from None
+                if asset != "features" or is_served(int(year[1]), decisions_behind(stored)):
+                    tables.append(stored.table)
         if tables:
             yield asset, pa.concat_tables(tables, promote_options="permissive")
 
 
-def _published_tables(folder: Folder) -> dict[str, pd.DataFrame]:
+def _published_tables(folder: Folder, is_served: _IsServed) -> dict[str, pd.DataFrame]:
     reports: list[dict[str, Any]] = []
     lists: dict[str, list[dict[str, Any]]] = {name: [] for name in QUEUE_LISTS}
-    for year in publication.published_years(folder):
-        queue = publication.read_published(folder, year, publication.QUEUE)
-        if not (report := publication.read_published(folder, year, publication.REPORT)):
+    for files, _ in published_years(folder):
+        queue, report = files.queue(), files.report()
+        if not report or not is_served(files.year, report.lineage.decisions):
             continue
-        summary = {key: report[key] for key in ("year", "status", "reference_year", "failed_gates")}
-        reports.append(summary | report["measures"] | {"is_sample": report["lineage"]["is_sample"]})
+        summary = report.model_dump(exclude={"measures", "lineage"})
+        reports.append(summary | report.measures | {"is_sample": report.lineage.is_sample})
         # A run may have replaced the verdict between the two reads.
-        if queue and queue["lineage"] == report["lineage"]:
+        if queue and queue.lineage == report.lineage:
             for name, rows in lists.items():
-                rows += [{"year": year, **entry} for entry in queue[name]]
+                rows += [{"year": files.year, **entry} for entry in getattr(queue, name)]
     tables = {name: pd.DataFrame(rows) if rows else _EMPTY_QUEUE for name, rows in lists.items()}
     return tables | ({"drift_reports": pd.DataFrame(reports)} if reports else {})

@@ -33,10 +33,13 @@ class ReleaseIdentity:
 
     @property
     def title(self) -> str:
-        if self.is_sample:
-            return "SAMPLE of invented municipalities"
-        version = f" version {self.dataset_version}" if self.dataset_version else ""
-        return f"{self.dataset_slug or 'local release'}{version}"
+        return release_title(self.is_sample, self.dataset_slug, self.dataset_version)
+
+
+def release_title(is_sample: bool, slug: str | None, version: int | None) -> str:
+    if is_sample:
+        return "SAMPLE of invented municipalities"
+    return (slug or "local release") + (f" version {version}" if version else "")
 
 
 @dataclass(frozen=True)

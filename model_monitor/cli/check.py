@@ -37,11 +37,12 @@ def check(
     # Imported late, so that help needs none of scikit-learn's start-up time.
     from model_monitor.method.assessment import assess
     from model_monitor.method.inputs import Columns, read_importance, read_inputs
-    from model_monitor.outputs.check import CHECK_PAGE, publish_check
+    from model_monitor.outputs.check import CHECK_PAGE, check_files, publish_check
 
     columns = Columns(id_column, prediction, target, categorical or (), ignore or ())
     with errors_as_messages():
         folder = Folder(output)
+        check_files(folder).require_room()
         tables = [_read(path, columns.keys, decimal) for path in (reference, batch)]
         given = _read(labels, columns.keys, decimal) if labels else None
         weights = (

@@ -3,21 +3,35 @@
 from dataclasses import asdict
 
 import numpy as np
+from pydantic import BaseModel
 
 from drift_core.display.pages import render
 from drift_core.display.plots import GREEN, INK, ORANGE, new_plot, to_png
 from drift_core.storage.encoding import to_json
 from drift_core.storage.folder import Folder
-from drift_core.storage.lineage import code_version
+from drift_core.storage.lineage import Code
+from drift_core.storage.publication import Publication
 from model_monitor.method.assessment import INPUTS_PROVE_NOTHING, Assessment
 from model_monitor.method.harm_check import FINE_LINE, LABELS_PER_STEP, HarmCheck, HarmReading
 
 FORMAT_VERSION = 1
 CHECK_PAGE = "check.html"
 
+_DOCUMENT = "check.json"
+_CODE = Code(("drift_core", "model_monitor"))
+
+
+class CheckBasis(BaseModel):
+    code_commit: str
+    seed: int
+
+
+def check_files(folder: Folder) -> Publication[CheckBasis]:
+    return Publication(folder, "check", [CHECK_PAGE, _DOCUMENT], CheckBasis)
+
 
 def publish_check(folder: Folder, found: Assessment, seed: int) -> None:
-    lineage = {"code_commit": code_version(), "seed": seed}
+    lineage = CheckBasis(code_commit=_CODE.commit, seed=seed)
     document = {
         "format_version": FORMAT_VERSION,
         "status": found.harm.status,
@@ -45,7 +59,7 @@ def publish_check(folder: Folder, found: Assessment, seed: int) -> None:
         picture=_evidence_plot(found.harm, found.check) if found.harm.evidence else None,
         lineage=lineage,
     )
-    folder.replace_together({"check.json": to_json(document), CHECK_PAGE: page})
+    check_files(folder).replace({_DOCUMENT: to_json(document), CHECK_PAGE: page}, lineage)
 
 
 def _evidence_plot(reading: HarmReading, check: HarmCheck) -> bytes:

@@ -1,20 +1,26 @@
 import importlib
+import re
 
 import dagster as dg
-import pytest
 import yaml
 
 from tests.support import PROJECT
 
-
-@pytest.mark.parametrize("file", ["workspace.yaml", "dagster_home/dagster.yaml"])
-def test_the_installed_package_deploys_what_the_checkout_does(file):
-    tracked = PROJECT / file
-    assert tracked.read_text() == (PROJECT / "drift_core/deployment" / tracked.name).read_text()
+DEFAULTS = yaml.safe_load((PROJECT / "drift_core/orchestration/dagster.yaml").read_text())
 
 
 def test_telemetry_is_off():
-    assert yaml.safe_load((PROJECT / "dagster_home/dagster.yaml").read_text())["telemetry"] == {"enabled": False}
+    assert DEFAULTS["telemetry"] == {"enabled": False}
+
+
+def test_the_shared_example_only_adds_to_the_defaults():
+    assert yaml.safe_load((PROJECT / "examples/shared/dagster.yaml").read_text()).items() >= DEFAULTS.items()
+
+
+def test_the_core_names_none_of_its_users():
+    sources = [file for file in (PROJECT / "drift_core").rglob("*.*") if file.suffix != ".pyc"]
+    named = re.compile(r"education|california|model_monitor|\blab\b", re.IGNORECASE)
+    assert [file.name for file in sources if named.search(file.read_text())] == []
 
 
 def test_both_locations_load():

@@ -1,6 +1,26 @@
 import subprocess
+from pathlib import Path
 
-from drift_core.storage.lineage import _checkout_commit
+import grimp
+import pytest
+
+from california_drift_lab import lab
+from drift_core.storage.lineage import Code
+from education_finance_assets import study
+from tests.support import PROJECT
+
+# What a location's assets import, but that can't change a result: it moves bytes, finds inputs or fills the UI.
+PLUMBING = (
+    "drift_core.alerts",
+    "drift_core.errors",
+    "drift_core.orchestration",
+    "drift_core.settings",
+    *(f"drift_core.storage.{name}" for name in ("folder", "lineage", "publication", "store")),
+    *(f"california_drift_lab.{name}" for name in ("defs.inputs", "defs.metadata", "settings")),
+    *(f"education_finance_assets.defs.{name}" for name in ("columns", "metadata", "sources")),
+    *(f"education_finance_assets.releases.{name}" for name in ("kaggle", "manifest", "sample")),
+    *(f"education_finance_assets.{name}" for name in ("decision_file", "outputs.year_files", "settings")),
+)
 
 
 def git(*arguments):
@@ -8,21 +28,47 @@ def git(*arguments):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
-def test_the_commit_is_marked_only_when_the_packages_are_modified(tmp_path):
-    source = tmp_path / "drift_core" / "code.py"
-    source.parent.mkdir()
-    source.write_text("one")
+@pytest.fixture
+def checkout(tmp_path):
+    for name in ("package/method/gate.py", "package/method/page.html", "package/cli.py", "README.md"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("one\n")
     git("init")
     git("add", ".")
     git("commit", "-m", "First")
-    (tmp_path / "notes.txt").write_text("not source")
-    assert _checkout_commit(tmp_path) == git("rev-parse", "HEAD")
-    source.write_text("two")
-    assert _checkout_commit(tmp_path) == git("rev-parse", "HEAD") + "+modified"
+    return lambda: Code(("package/method",), tmp_path)
 
 
-def test_a_copy_installed_inside_another_repository_does_not_take_its_commit(tmp_path):
-    git("init")
-    git("commit", "--allow-empty", "-m", "Somebody else's")
-    (tmp_path / "site-packages").mkdir()
-    assert _checkout_commit(tmp_path / "site-packages") is None
+def test_the_commit_is_marked_only_when_the_packages_are_modified(checkout):
+    Path("README.md").write_text("two")
+    assert checkout().commit == git("rev-parse", "HEAD")
+    Path("package/cli.py").write_text("two")
+    assert checkout().commit == git("rev-parse", "HEAD") + "+modified"
+
+
+def test_a_copy_installed_inside_another_repository_does_not_take_its_commit(checkout, tmp_path):
+    assert git("rev-parse", "HEAD") not in Code(("method",), tmp_path / "package").commit
+
+
+def test_the_version_follows_the_code_that_shapes_results_and_nothing_else(checkout):
+    code = checkout()
+    versions = [code.version()]
+    for name in ("README.md", "package/cli.py"):
+        Path(name).write_text("two")
+    Path("package/method/gate.py").write_bytes(b"one\r\n")
+    git("commit", "-am", "Second")
+    assert code.version() == versions[0]
+    for name in ("gate.py", "page.html"):
+        Path("package/method", name).write_text("two")
+        versions.append(code.version())
+    assert len(set(versions)) == 3
+
+
+@pytest.mark.parametrize("location", [study, lab])
+def test_a_code_version_covers_all_that_the_assets_import(location):
+    package = location.__package__
+    graph = grimp.build_graph(package, "drift_core", "model_monitor", cache_dir=None)
+    parts = [part.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for part in location.CODE.parts]
+    imported = graph.find_upstream_modules(f"{package}.defs.assets")
+    assert [name for name in imported if not name.startswith((*parts, *PLUMBING))] == []
+    assert all((PROJECT / part).exists() for part in location.CODE.parts)

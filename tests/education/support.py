@@ -8,6 +8,7 @@ import pandas as pd
 
 from education_finance_assets.cli import app
 from education_finance_assets.defs import JOB_NAME, build_definitions
+from education_finance_assets.defs.resources import StudyResource
 from education_finance_assets.method.declarations import CODE, VALUE, declare
 from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.gates.window import Policy, replay
@@ -70,8 +71,9 @@ def open_study(settings):
     return Study.open(EducationSettings.load(settings))
 
 
-def definitions(settings):
-    return build_definitions(EducationSettings.load(settings).release_years(), lambda: open_study(settings))
+def definitions(settings, replace=False):
+    loaded = EducationSettings.load(settings)
+    return build_definitions(loaded.release_years(), StudyResource.of(loaded, replace=replace))
 
 
 def materialise(settings, year, assets=None, instance=None, tags=None):
@@ -88,7 +90,9 @@ def materialise(settings, year, assets=None, instance=None, tags=None):
 
 def failure(result):
     """The message of the error that ended a run."""
-    error = next(event for event in result.all_events if event.is_step_failure).event_specific_data.error
+    error = next(
+        event for event in result.all_events if event.is_step_failure or event.is_resource_init_failure
+    ).event_specific_data.error
     return (error.cause or error).message
 
 

@@ -71,7 +71,7 @@ def test_a_window_by_hand_is_recorded(release):
 def test_a_folder_reused_for_another_release_has_its_years_replaced(release):
     run_release(release, "--score-year", 2023)
     other = pin(towns({2020: 1, 2021: 1}), "other")
-    run_release(other)
+    assert "Withdrew the queue of 2023: it came from another release" in run_release(other, "--replace").output
     run_release(other, "--output", "fresh")
     assert all_bytes(OUT) == all_bytes("fresh")
     assert not (OUT / "2023").exists()
@@ -87,15 +87,33 @@ def test_a_broken_year_is_blocked_and_the_next_still_gets_its_verdict():
     assert has_queue(2023)
 
 
-def test_runs_are_recorded_and_remembered_only_with_a_dagster_home(release, tmp_path, monkeypatch):
+def test_a_one_off_run_is_recorded_but_never_becomes_what_is_served(release, tmp_path, monkeypatch):
     monkeypatch.setenv("DAGSTER_HOME", str(tmp_path))
     (tmp_path / "dagster.yaml").write_text("telemetry: {enabled: false}")
-    run_release(release, "--score-year", 2022)
+    Path("whatif.toml").touch()
+    before = EducationSettings.load_served()
+    run_release(release, "--score-year", 2022, "--decisions", "whatif.toml", "--output", "try")
     with dg.DagsterInstance.get() as instance:
         assert [run.status for run in instance.get_runs()] == [dg.DagsterRunStatus.FAILURE]
-    assert EducationSettings.load_served().release_dir == tmp_path / "release"
-    write_settings(education={"dataset_version": 3})
-    assert EducationSettings.load_served().source_title == "Kaggle version 3"
+    assert EducationSettings.load_served() == before == EducationSettings()
+
+
+def test_a_hash_by_flag_checks_the_release_that_the_settings_name(release):
+    write_settings(education=release | {"manifest_sha256": "0" * 64})
+    result = education("run-release", "--manifest-sha256", release["manifest_sha256"], "--score-year", 2021)
+    assert (result.exit_code, has_queue(2021)) == (0, True)
+    assert EducationSettings.load({"dataset_version": 3}).manifest_sha256 is None
+
+
+def test_paths_in_flags_start_from_the_working_folder_and_those_in_settings_from_their_file(tmp_path, monkeypatch):
+    write_settings(education={"decisions": "ours.toml"})
+    monkeypatch.setenv("DRIFTGATE_SETTINGS", str(tmp_path / "driftgate.toml"))
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir("below")
+    given = {"release_dir": "r", "output": "o", "sample": False, "decisions": None, "score_year": 2022}
+    settings = EducationSettings.load(EducationSettings.flags_among(given))
+    assert (settings.release_dir, settings.output) == (tmp_path / "below/r", str(tmp_path / "below/o"))
+    assert settings.decisions == tmp_path / "ours.toml"
 
 
 def test_the_sample_never_takes_the_real_output_folder(release):
@@ -202,12 +220,3 @@ class TestQuery:
         assert "The tables are declarations" in education("query", "select * from nothing").stderr
         assert education("query", "select 1; copy features to 'leak.csv'").exit_code == 2
         assert not Path("leak.csv").exists()
-
-
-def test_trying_the_sample_leaves_the_ui_on_real_data(tmp_path, monkeypatch):
-    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path))
-    EducationSettings.remember({"sample": True})
-    assert EducationSettings.load_served().sample
-    for chosen in ({"dataset_version": 3}, {"sample": True}):
-        EducationSettings.remember(chosen)
-    assert EducationSettings.load_served().dataset_version == 3

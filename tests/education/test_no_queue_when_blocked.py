@@ -11,13 +11,13 @@ from education_finance_assets.defs import JOB_NAME
 from education_finance_assets.method.gates.measures import GATES
 from education_finance_assets.method.lists.queue import build_queue
 from education_finance_assets.outputs.judged_year import JudgedYear
-from education_finance_assets.outputs.publication import publish_queue
+from education_finance_assets.outputs.year_files import YearFiles
 from education_finance_assets.settings import EducationSettings
 from tests.education.support import OUT, definitions, failure, has_queue, materialise, open_study, pin, towns
 from tests.support import all_bytes, read_json, write_settings
 
 ROWS = towns({2020: 1, 2021: 1, 2022: 1.4, 2023: 1})
-ASSETS = ["release", "declarations", "features", "baselines", "drift_report", "review_queue"]
+ASSETS = ["declarations", "features", "baselines", "drift_report", "review_queue"]
 TIGHT = {"limits": {"psi": 0.0}}
 
 
@@ -106,7 +106,7 @@ def test_a_stale_pass_gives_no_queue_and_the_old_one_goes(release, change):
 
 def test_a_pass_copied_from_another_release_is_not_read(release):
     materialise(release, 2021)
-    passed = Path(shutil.copytree(next(OUT.glob("store/release-*")), "kept"))
+    passed = Path(shutil.copytree(next(OUT.glob("store/release-*")), "copy"))
     other = pin(towns({2020: 1, 2021: 2}))
     materialise(other, 2021)
     shutil.copytree(passed, next(OUT.glob("store/release-*")), dirs_exist_ok=True)
@@ -116,8 +116,13 @@ def test_a_pass_copied_from_another_release_is_not_read(release):
 
 def test_editing_the_published_verdict_releases_nothing(release):
     materialise(release, 2022)
-    for report in (OUT / "2022/drift_report.json", *OUT.glob("store/*/drift_report/2022.json")):
-        report.write_text(report.read_text().replace('"blocked"', '"passed"'))
+    (stored,) = OUT.glob("store/*/drift_report/2022.json")
+    for report, word, forged in [
+        (OUT / "2022/drift_report.json", '"blocked"', '"passed"'),
+        (stored, '"failed_gates": [\n        "spread_ratio"', '"failed_gates": ['),
+    ]:
+        assert word in report.read_text()
+        report.write_text(report.read_text().replace(word, forged))
         assert not materialise(release, 2022, ["review_queue"]).success
     assert not has_queue(2022)
 
@@ -138,7 +143,9 @@ def test_a_slow_run_cannot_put_its_queue_beside_a_newer_block(release):
     judged = JudgedYear(slow, slow.history(2021, {}), slow.registry(2021), slow.drift_report(2021))
     materialise({**release, **TIGHT}, 2021)
     with pytest.raises(DriftgateError, match="was not written"):
-        publish_queue(judged, build_queue(judged.history, judged.registry, judged.report.verdict))
+        YearFiles(slow.folder, 2021).publish_queue(
+            judged, build_queue(judged.history, judged.registry, judged.report.verdict)
+        )
     assert not has_queue(2021)
 
 

@@ -7,11 +7,14 @@ from sklearn.datasets import _california_housing
 
 from california_drift_lab.cli import app
 from california_drift_lab.defs import JOB_NAME, STRESS_JOB_NAME, build_definitions
+from california_drift_lab.defs.inputs import LabResource
 from california_drift_lab.lab import Lab
 from california_drift_lab.method.housing import DISTRICT, INPUTS, PRICE
 from california_drift_lab.method.stress import Delay
 from california_drift_lab.method.traffic import PREDICTION, Experiment
+from california_drift_lab.outputs.files import grid_files
 from california_drift_lab.settings import LabSettings
+from drift_core.storage.artifacts import holds_table
 from tests.support import all_bytes, invoke, loopback_server, read_json
 
 pytestmark = pytest.mark.xdist_group("sample_lab")
@@ -32,8 +35,8 @@ def lab(full_run):
     return Lab(LabSettings.load(SAMPLE))
 
 
-def materialise(assets, settings=SAMPLE, cell=None, job_name=JOB_NAME):
-    job = build_definitions(lambda: Lab(LabSettings.load(settings))).resolve_job_def(job_name)
+def materialise(assets, settings=SAMPLE, cell=None, job_name=JOB_NAME, replace=False):
+    job = build_definitions(LabResource.of(LabSettings.load(settings), replace=replace)).resolve_job_def(job_name)
     selection = [dg.AssetKey(asset) for asset in assets]
     return job.execute_in_process(asset_selection=selection, partition_key=cell, raise_on_error=False)
 
@@ -137,3 +140,38 @@ def test_no_download_names_both_ways_out(tmp_path, monkeypatch):
     assert result.exit_code == 1
     assert "--data FILE" in result.stderr
     assert "--sample" in result.stderr
+
+
+def test_the_graph_has_true_dependencies_kinds_and_columns(lab):
+    specs = {
+        spec.key.path[-1]: spec for spec in build_definitions(LabResource.of(lab.settings)).resolve_all_asset_specs()
+    }
+    assert [dep.asset_key.path[-1] for dep in specs["importance"].deps] == ["split"]
+    assert all(spec.kinds for spec in specs.values())
+    for asset in (asset for asset, kind in lab.store.kinds.items() if holds_table(kind)):
+        rows = lab.store.load(asset, "same|00" if asset == "batch_results" else None).rows
+        declared = {column.name: column.type for column in specs[asset].metadata["dagster/column_schema"].columns}
+        assert declared == rows.dtypes.astype(str).to_dict()
+
+
+@pytest.mark.parametrize("name", ["report.html", "summary.json", "store/lab/housing.parquet"])
+def test_a_foreign_file_in_the_way_is_refused(name):
+    Path("mine", name).parent.mkdir(parents=True)
+    Path("mine", name).write_text("mine")
+    result = invoke(app, "run", "--sample", "--output", "mine")
+    assert (result.exit_code, "in the way" in result.stderr, all_bytes("mine")) == (1, True, {name: b"mine"})
+
+
+def test_an_edited_report_is_kept(lab, full_run):
+    Path("lab/report.html").write_text("my notes")
+    assert materialise(["lab_report"]).success
+    assert all_bytes("lab") == all_bytes(full_run) | {"kept/report.html": b"my notes"}
+
+
+def test_the_sample_does_not_displace_real_results_unless_that_is_meant():
+    grid_files(Lab(LabSettings.load({"output": "lab"}))).publish({}, b"real")
+    before = all_bytes("lab")
+    result = invoke(app, "stress", "--sample", "--output", "lab")
+    assert (result.exit_code, "--replace" in result.stderr, all_bytes("lab")) == (1, True, before)
+    assert materialise(["housing"], replace=True).success
+    assert not Path("lab/report.html").exists()

@@ -144,7 +144,8 @@ def test_a_corrupted_intermediate_file(releases, damaged, reader):
     else:  # Features are derived again, for whichever year needs them.
         assert materialise(releases[1], 2022, ["review_queue"]).success
     assert all_bytes(OUT / "2022") == all_bytes("clean/2022")
-    assert_rerun_is_clean(releases[1])
+    assert run_release(releases[1]).exit_code == 3
+    assert all_bytes(OUT) == all_bytes("clean") | {f"kept/{file.relative_to(OUT)}": content}
 
 
 def test_query_during_a_run(releases):

@@ -50,7 +50,7 @@ def abandon_a_run():
     """What a power cut leaves: a started run with no process. Its own time limit spares the test half an hour."""
     home = Path("dagster_home").absolute()
     home.mkdir()
-    shutil.copy(PROJECT / "dagster_home/dagster.yaml", home)
+    shutil.copy(PROJECT / "drift_core/orchestration/dagster.yaml", home)
     script = """
 import os, dagster as dg
 @dg.op

@@ -1,0 +1,52 @@
+"""The lab's settings as Dagster sees them: a resource for the Launchpad, and source assets for the graph."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dagster as dg
+from pydantic import Field
+from threadpoolctl import threadpool_limits
+
+from california_drift_lab.defs.metadata import GROUP
+from california_drift_lab.lab import Lab
+from california_drift_lab.outputs.files import require_safe_to_run, withdraw_outdated
+from california_drift_lab.settings import LabSettings
+from drift_core.orchestration.settings_resource import SettingsResource, notices_in_log
+from drift_core.orchestration.sources import Reading, source_assets
+
+DATA, SEED = "housing_source", "batch_seed"
+
+
+class LabResource(SettingsResource[Lab]):
+    """The data's source, the seed and the output folder, as under [lab] in the settings file."""
+
+    data: str | None = Field(description="StatLib's cal_housing.data. Without it, the table is downloaded.")
+    seed: int = Field(description="The seed of the batch draws.")
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Lab]:
+        lab = Lab(LabSettings.checked(self.values_for(LabSettings)))
+        # The tables are small, and OpenMP's threads crawl when they share cores with the daemon.
+        with notices_in_log(context), threadpool_limits(1, user_api="openmp"):
+            require_safe_to_run(lab, self.replace)
+            withdraw_outdated(lab)
+            yield lab
+
+
+def read_sources(lab: Lab) -> Iterator[Reading]:
+    yield Reading(DATA, lab.pinned_sha256, {"data": lab.title})
+    yield Reading(SEED, str(lab.settings.seed), {"seed": lab.settings.seed})
+
+
+SOURCES = source_assets(
+    "read_lab_inputs",
+    [
+        dg.AssetSpec(name, description=meaning, kinds={"toml"}, group_name=GROUP)
+        for name, meaning in {
+            DATA: "Which table the lab runs on, by the hash that its values must have.",
+            SEED: "The seed of the batch draws, from the settings.",
+        }.items()
+    ],
+    "lab",
+    read_sources,
+)

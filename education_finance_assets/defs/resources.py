@@ -1,0 +1,59 @@
+"""The settings as Dagster sees them, and the study that each run opens from them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any, Self
+
+import dagster as dg
+from pydantic import Field
+
+from drift_core.orchestration.settings_resource import SettingsResource, notices_in_log
+from drift_core.settings import JobSettings
+from education_finance_assets.method.gates.window import ChosenWindow
+from education_finance_assets.outputs.withdrawal import require_safe_to_run, withdraw_outdated
+from education_finance_assets.settings import EducationSettings
+from education_finance_assets.study import Study
+
+
+class StudyResource(SettingsResource[Study]):
+    """The release, the limits, the decisions and the output folder, as under [education] in the settings file."""
+
+    dataset_version: int | None = Field(description="The Kaggle version, if no other source is given.")
+    release_dir: str | None = Field(description="The folder of a local release.")
+    manifest_sha256: str | None = Field(description="The hash of the release's manifest.")
+    intended_use: str = Field(description="What the queue is for. Any other use is refused.")
+    decisions: str = Field(description="The decisions file.")
+    excel_locale: str = Field(description="en, or pt-BR for CSV with semicolons and decimal commas.")
+    limits: dict[str, Any] = Field(description="Each gate's limit. Any but the default is marked on every page.")
+
+    @classmethod
+    def of(cls, settings: JobSettings, **for_this_run: Any) -> Self:
+        assert isinstance(settings, EducationSettings)
+        return super().of(settings, decisions=str(settings.decisions_path), **for_this_run)
+
+    def chosen_window(self) -> ChosenWindow | None:
+        return None
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Study]:
+        study = Study.open(EducationSettings.checked(self.values_for(EducationSettings)), self.chosen_window())
+        with notices_in_log(context):
+            # Here and not in an asset, so that no selection of assets can leave an outdated queue standing.
+            require_safe_to_run(study, self.replace)
+            withdraw_outdated(study)
+            yield study
+
+
+class CommandStudy(StudyResource):
+    """With a window chosen by hand, which only the command line offers."""
+
+    window: dict[str, int]
+
+    @classmethod
+    def of_command(cls, study: Study, may_replace: bool) -> Self:
+        window = study.policy.chosen_window
+        return cls.of(study.settings, replace=may_replace, window=asdict(window) if window else {})
+
+    def chosen_window(self) -> ChosenWindow | None:
+        return ChosenWindow(**self.window) if self.window else None

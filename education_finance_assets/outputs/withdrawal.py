@@ -1,0 +1,102 @@
+"""What a run does to the output folder before it builds anything: refuse a likely slip, or withdraw what is untrue."""
+
+from collections.abc import Iterable
+
+from pydantic import TypeAdapter
+
+from drift_core.errors import DriftgateError, notices
+from drift_core.storage import artifacts
+from drift_core.storage.store import intact_files
+from education_finance_assets.method.decisions import Decision
+from education_finance_assets.outputs.year_files import YearBasis, YearFiles, published_years
+from education_finance_assets.study import Study, stored_releases
+
+_DECISIONS = TypeAdapter(list[Decision])
+
+
+def require_safe_to_run(study: Study, may_replace: bool = False) -> None:
+    """Refuse a run that would overwrite a person's file, or is likely to withdraw results by mistake."""
+    if not may_replace:
+        _require_same_kind_of_results(study)
+        require_decisions_file(study)
+    study.require_room_in_store()
+    for year in study.scored_years:
+        YearFiles(study.folder, year).require_room()
+
+
+def require_decisions_file(study: Study) -> None:
+    """A file that is missing was more likely mislaid than emptied."""
+    path = study.settings.decisions_path
+    if not path.exists() and (
+        years := [files.year for files, basis in published_years(study.folder) if basis.decisions]
+    ):
+        raise DriftgateError(
+            f"There is no decisions file at {path}, but what {study.folder.root} holds of {_listed(years)} rests on "
+            "one, so nothing was changed. Run from the folder that has the file, or name it with --decisions. "
+            "To withdraw every decision, leave an empty file."
+        )
+
+
+def withdraw_outdated(study: Study) -> None:
+    """Remove what other releases, limits or decisions produced.
+
+    What only other code or another spreadsheet format produced says so itself, and stands until its year is run.
+    """
+    folder = study.folder
+    with folder.exclusive():
+        for files, basis in list(published_years(folder)):
+            if why := _why_untrue(study, files.year, basis):
+                what = "queue" if files.has_queue else "report"
+                files.withdraw()
+                notices.warning(f"Withdrew the {what} of {files.year}: {why}.")
+        for namespace in stored_releases(folder):
+            if namespace != study.store.namespace:
+                folder.remove(*intact_files(folder, namespace))
+        folder.remove(
+            *(study.store.path("features", str(year)) for year in study.years if _has_untrue_features(study, year))
+        )
+
+
+def decisions_behind(features: artifacts.Artifact) -> list[Decision]:
+    return _DECISIONS.validate_python(features.facts["decisions"])
+
+
+def _require_same_kind_of_results(study: Study) -> None:
+    real = {files.year: basis for files, basis in published_years(study.folder) if not basis.is_sample}
+    if real and study.release.identity.is_sample:
+        slip = "this run is of the sample"
+    elif lacking := [year for year in real if year not in study.scored_years]:
+        slip = f"this release does not score {_listed(lacking)}"
+    elif study.policy.chosen_window and not all(basis.window.is_chosen_by_hand for basis in real.values()):
+        slip = "this run's window is chosen by hand"
+    else:
+        return
+    raise DriftgateError(
+        f"{study.folder.root} holds real results for {_listed(real)}, and {slip}, so nothing was changed. "
+        "Choose another folder with --output, or give --replace if the results should go."
+    )
+
+
+def _why_untrue(study: Study, year: int, basis: YearBasis) -> str | None:
+    if basis.manifest_sha256 != study.release.identity.manifest_sha256:
+        return "it came from another release"
+    if basis.limits != study.policy.limits.model_dump(mode="json"):
+        return "the limits have changed"
+    if basis.inputs_id != study.inputs_id(year):
+        gone = [decision.title for decision in basis.decisions if decision not in study.decisions]
+        changed = "the decisions about it, or about an earlier year, have changed"
+        return f"it rested on what is no longer in the decisions file ({'; '.join(gone)})" if gone else changed
+    # Such a window can pass a year that is blocked, so its result never stands in for the usual one.
+    return (
+        "its window was chosen by hand" if basis.window.is_chosen_by_hand and not study.policy.chosen_window else None
+    )
+
+
+def _has_untrue_features(study: Study, year: int) -> bool:
+    """Whether the year's stored features rest on a decision that has been withdrawn."""
+    content = study.folder.read(study.store.path("features", str(year))) or b""
+    return artifacts.is_intact(content) and not {*decisions_behind(artifacts.decode(content))} <= {*study.decisions}
+
+
+def _listed(years: Iterable[int]) -> str:
+    return ", ".join(map(str, years))

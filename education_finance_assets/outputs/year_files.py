@@ -1,0 +1,155 @@
+"""A year's published files: how they are read, and written so that a queue never stands beside another verdict."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, TypeVar, get_args
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from drift_core.errors import DriftgateError, list_faults, notices
+from drift_core.storage.encoding import to_json
+from drift_core.storage.folder import Folder
+from drift_core.storage.publication import Publication
+from education_finance_assets.method.decisions import Decision
+from education_finance_assets.method.declarations import POPULATION
+from education_finance_assets.method.gates.window import Window
+from education_finance_assets.method.lists.queue import Queue
+from education_finance_assets.outputs import documents
+from education_finance_assets.outputs.judged_year import JudgedYear
+from education_finance_assets.outputs.page import year_page
+from education_finance_assets.releases.release import release_title
+from education_finance_assets.settings import ExcelLocale
+
+REPORT = "drift_report.json"
+REGISTRY = "registry.json"
+PAGE = "report.html"
+QUEUE = "review_queue.json"
+QUARANTINED = "quarantined.csv"
+
+_QUEUE_FILES = (QUEUE, *(f"{name}.csv" for name in documents.QUEUE_LISTS))
+_Document = TypeVar("_Document", bound=BaseModel)
+
+
+class YearBasis(BaseModel):
+    """The part of a year's lineage by which later runs judge it."""
+
+    is_sample: bool
+    dataset_slug: str | None
+    dataset_version: int | None
+    manifest_sha256: str
+    limits: dict[str, Any]
+    decisions: tuple[Decision, ...]
+    window: Window
+    inputs_id: str
+    # None in the files of version 0.1.0.
+    data_version: str | None = None
+
+
+class PublishedReport(BaseModel):
+    year: int
+    status: str
+    reference_year: int
+    failed_gates: list[str]
+    measures: dict[str, float | None]
+    lineage: YearBasis
+
+
+class PublishedQueue(BaseModel):
+    review_queue: list[dict[str, Any]]
+    own_history_signals: list[dict[str, Any]]
+    unusable_declarations: list[dict[str, Any]]
+    lineage: YearBasis
+
+
+class YearFiles(Publication[YearBasis]):
+    def __init__(self, folder: Folder, year: int) -> None:
+        self.year = year
+        # The queue goes first and the report last.
+        names = (*_QUEUE_FILES, PAGE, QUARANTINED, REGISTRY, REPORT)
+        super().__init__(folder, str(year), [self.path(name) for name in names], YearBasis)
+
+    def path(self, name: str) -> str:
+        return f"{self.year}/{name}"
+
+    @property
+    def has_queue(self) -> bool:
+        return self.path(QUEUE) in self.present()
+
+    def report(self) -> PublishedReport | None:
+        return self._parsed(REPORT, self.read(self.path(REPORT)), PublishedReport)
+
+    def queue(self) -> PublishedQueue | None:
+        return self._parsed(QUEUE, self.read(self.path(QUEUE)), PublishedQueue)
+
+    def is_complete(self, data_version: str) -> bool:
+        """Whether all that a run would leave is here. A spreadsheet that somebody is writing in still counts."""
+        with suppress(DriftgateError):
+            if (report := self.report()) and report.lineage.data_version == data_version:
+                is_blocked = report.status == "blocked"
+                needed = (PAGE, REGISTRY) if is_blocked else (PAGE, REGISTRY, *_QUEUE_FILES)
+                return set(map(self.path, needed)) <= self.present() and (is_blocked or self.queue() is not None)
+        return False
+
+    def publish_verdict(self, judged: JudgedYear) -> None:
+        files = {REPORT: documents.drift_report_json(judged), REGISTRY: documents.registry_json(judged)}
+        if judged.history[self.year].is_quarantined.any():
+            files[QUARANTINED] = documents.quarantined_csv(judged)
+        basis, page = _basis_of(judged), year_page(judged, None)
+        with self.folder.exclusive():
+            if self.has_queue and self.basis() == basis:
+                self.add(self._placed(files), basis)  # The same verdict again: its queue and its page stand.
+                return
+            had_queue = self.has_queue
+            self.replace(self._placed(files | {PAGE: page}), basis)
+        if had_queue:
+            why = "it is blocked now" if judged.report.verdict.is_blocked else "it was built by other code or settings"
+            notices.warning(f"Withdrew the queue of {self.year}: {why}.")
+
+    def publish_queue(self, judged: JudgedYear, queue: Queue) -> None:
+        lists = documents.queue_lists(queue)
+        files = {
+            **{f"{name}.csv": documents.spreadsheet(judged, rows) for name, rows in lists.items()},
+            PAGE: year_page(judged, queue),
+            QUEUE: documents.queue_json(judged, queue),  # Last: it marks the year as complete.
+        }
+        with self.folder.exclusive():
+            if not (report := self.report()) or report.lineage != _basis_of(judged):
+                raise DriftgateError(
+                    f"The published report of {self.year} is not the one that this queue rests on, so the queue "
+                    f"was not written. Materialise drift_report for {self.year} first."
+                )
+            self.add(self._placed(files), report.lineage)
+
+    def rebuilt_contents(self) -> Iterator[tuple[str, bytes]]:
+        """The spreadsheets, which people do write in, follow from the queue's JSON."""
+        with suppress(DriftgateError, ValueError, TypeError, KeyError):
+            if not (queue := self._parsed(QUEUE, self.folder.read(self.path(QUEUE)), PublishedQueue)):
+                return
+            title = release_title(queue.lineage.is_sample, queue.lineage.dataset_slug, queue.lineage.dataset_version)
+            for name in documents.QUEUE_LISTS:
+                if entries := getattr(queue, name):
+                    rows = pd.DataFrame(entries).astype({POPULATION: "Int64", "past_year": "Int64"})
+                    for locale in get_args(ExcelLocale):
+                        yield self.path(f"{name}.csv"), documents.labelled_csv(rows, self.year, title, locale)
+
+    def _placed(self, files: dict[str, bytes]) -> dict[str, bytes]:
+        return {self.path(name): content for name, content in files.items()}
+
+    def _parsed(self, name: str, content: bytes | None, kind: type[_Document]) -> _Document | None:
+        try:
+            return None if content is None else kind.model_validate_json(content)
+        except ValidationError as error:
+            raise DriftgateError(
+                f"{self.folder.root / self.path(name)} is damaged ({list_faults(error)}). Run its year again."
+            ) from None
+
+
+def published_years(folder: Folder) -> Iterator[tuple[YearFiles, YearBasis]]:
+    for name in folder.names():
+        if len(name) == 4 and name.isdecimal() and (basis := (files := YearFiles(folder, int(name))).basis()):
+            yield files, basis
+
+
+def _basis_of(judged: JudgedYear) -> YearBasis:
+    return YearBasis.model_validate_json(to_json(judged.lineage))

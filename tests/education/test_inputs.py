@@ -1,0 +1,98 @@
+"""Dagster sees what each result depends on."""
+
+import dagster as dg
+import pytest
+from dagster._core.definitions.data_version import CachingStaleStatusResolver
+from dagster._core.loader import LoadingContextForTest
+
+from drift_core.orchestration.sources import source_sensor
+from drift_core.storage import artifacts
+from education_finance_assets import study
+from education_finance_assets.defs import JOB_NAME, columns
+from education_finance_assets.defs.resources import StudyResource
+from education_finance_assets.defs.sources import read_sources
+from education_finance_assets.settings import EducationSettings
+from tests.education.support import OUT, decide, definitions, failure, materialise, open_study, pin, towns
+from tests.support import read_json
+
+YEARS = (2021, 2022, 2023)
+ROWS = towns(dict.fromkeys(YEARS, 1), size=200)
+
+
+@pytest.fixture
+def release():
+    return pin(ROWS)
+
+
+@pytest.fixture
+def instance(release):
+    with dg.DagsterInstance.ephemeral() as instance:
+        for year in YEARS:
+            materialise(release, year, instance=instance)
+        yield instance
+
+
+def why_stale(instance, settings):
+    """What the UI would give as the causes for each year's report, once the sensor has looked."""
+    sensor = source_sensor("inputs", lambda: read_sources(open_study(settings)))
+    for event in sensor.evaluate_tick(dg.build_sensor_context(instance=instance)).asset_events:
+        instance.report_runless_asset_event(event)
+    graph = definitions(settings).resolve_asset_graph()
+    resolver = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
+    causes = {year: resolver.get_stale_root_causes(dg.AssetKey("drift_report"), str(year)) for year in YEARS}
+    return {year: [(each.asset_key.path[-1], each.category.value) for each in found] for year, found in causes.items()}
+
+
+def test_the_graph_says_why_a_year_is_out_of_date(release, instance, monkeypatch):
+    assert why_stale(instance, release) == {year: [] for year in YEARS}
+    changes = {
+        "limits": {"limits": {"psi": 0.3}},
+        "spreadsheet_format": {"excel_locale": "pt-BR"},
+        "release": pin(ROWS.assign(population=9), "other"),
+    }
+    for source, change in changes.items():
+        assert why_stale(instance, release | change) == {year: [(source, "DATA")] for year in YEARS}
+
+    decide(release, 2023, "--quarantine", "state_code=RS")
+    assert why_stale(instance, release) == {2021: [], 2022: [], 2023: [("decisions", "DATA")]}
+    monkeypatch.setattr(study.Code, "version", lambda _: "a mended gate")
+    assert why_stale(instance, release)[2022] == [("drift_report", "CODE")]
+
+
+def test_each_data_version_is_the_stamp_in_the_file(release):
+    events = materialise(release, 2022).get_asset_materialization_events()
+    versions = {event.asset_key.path[-1]: event.materialization.tags["dagster/data_version"] for event in events}
+    stamps = {file.parent.name: artifacts.decode(file.read_bytes()).stamp for file in OUT.glob("store/release-*/*/*")}
+    assert versions == stamps | {"review_queue": read_json(OUT / "2022/review_queue.json")["lineage"]["data_version"]}
+
+
+def test_another_commit_makes_nothing_stale_but_other_code_does(release, monkeypatch):
+    materialise(release, 2022)
+    monkeypatch.setitem(vars(study.CODE), "commit", "a commit to the docs")
+    assert materialise(release, 2022, ["review_queue"]).success
+    monkeypatch.setattr(study.Code, "version", lambda _: "a mended gate")
+    assert "is stale" in failure(materialise(release, 2022, ["review_queue"]))
+
+
+def test_the_launchpad_shows_every_setting_of_a_run_and_can_change_one(release):
+    assert EducationSettings.model_fields.keys() - StudyResource.model_fields.keys() == {"schedule"}
+    job = definitions(release).resolve_job_def(JOB_NAME)
+    shown = dg.validate_run_config(job)["resources"]["study"]["config"]
+    assert (shown["manifest_sha256"], shown["limits"]["psi"]) == (release["manifest_sha256"], 0.25)
+    job.execute_in_process({"resources": {"study": {"config": shown | {"output": "other"}}}}, partition_key="2022")
+    assert (OUT.exists(), read_json("other/2022/drift_report.json")["status"]) == (False, "passed")
+
+
+def test_the_declared_columns_are_the_real_ones(release):
+    (event,) = materialise(release, 2022).asset_materializations_for_node("review_queue")
+    opened = open_study(release)
+    declared = opened.declarations(2022)
+
+    def types(metadata):
+        return {column.name: column.type for column in metadata["dagster/column_schema"].columns}
+
+    assert types(columns.DECLARATIONS).items() <= declared.rows.dtypes.astype(str).to_dict().items()
+    assert types(columns.FEATURES) == opened.features(declared).rows.dtypes.astype(str).to_dict()
+    signals = read_json(OUT / "2022/review_queue.json")["review_queue"]
+    assert (list(types(columns.SIGNALS)), event.metadata["dagster/row_count"].value) == (list(signals[0]), len(signals))
+    assert all(spec.kinds for spec in definitions(release).resolve_all_asset_specs())

@@ -1,0 +1,86 @@
+"""What version 0.1.0 stored, written by that very code, opens whole."""
+
+import io
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from california_drift_lab.cli import app as lab_app
+from tests.education.support import OUT, education
+from tests.support import PROJECT, all_bytes, invoke, read_json, write_settings
+
+RELEASED = "e3664d5"
+COUNTS = "select year, count(*) from review_queue group by 1 order by 1"
+
+
+@pytest.fixture
+def released(tmp_path_factory):
+    """Runs a module of the released code."""
+    source = tmp_path_factory.mktemp("released")
+    with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(["git", "-C", PROJECT, "archive", RELEASED]))) as tar:
+        tar.extractall(source, filter="data")
+
+    def run(*arguments):
+        command = [sys.executable, "-m", *map(str, arguments)]
+        return subprocess.run(command, env=os.environ | {"PYTHONPATH": str(source)}, check=True, capture_output=True)
+
+    return run
+
+
+@pytest.mark.parametrize("locale", ["en", "pt-BR"])
+def test_a_release_settings_decisions_and_results(released, real_data, locale):
+    def old(*arguments):
+        return released("education_finance_assets", *arguments).stdout.decode()
+
+    printed = old("pin", real_data / "siope-2021-2025/semantic_records.parquet", "--into", "release")
+    Path("driftgate.toml").write_text(f'{printed[printed.index("[education]") :]}excel_locale = "{locale}"\n')
+    signed = ["--by", "Test Operator", "--reason", "A test"]
+    old("decide", "--year", 2023, "--quarantine", "education_share_of_total_expenditure_pct=0", *signed)
+    old("decide", "--year", 2024, "--accept", *signed)
+    old("run-release")
+    assert not (OUT / "store/written").exists()
+    edited = OUT / "2024/review_queue.csv"
+    published = all_bytes(OUT)
+    edited.write_bytes(noted := edited.read_bytes() + b"asked the state court\r\n")
+    before = all_bytes(".")
+
+    for sql in (COUNTS, "select count(*) from declarations join features using (municipality_code, year)"):
+        assert education("query", sql).stdout.split() == old("query", sql).split()
+    assert all_bytes(".") == before
+
+    assert "2025 was built by other code" in education("run-release", "--score-year", 2022).output
+    assert edited.read_bytes() == noted
+
+    result = education("run-release")
+    assert (result.exit_code, "lapsed" in result.output) == (0, False)
+    assert "2024/review_queue.csv was changed after it was written" in result.output
+    kept, now = all_bytes(OUT / "kept"), all_bytes(OUT)
+    assert kept.pop("2024/review_queue.csv") == noted
+    assert not [name for name in kept if "review_queue.csv" in name]
+    for name in (name for name in published if name[:4].isdecimal()):
+        assert published[name] in (now[name], kept.get(f"unchecked/{name}"))
+    assert {name: content for name, content in all_bytes(".").items() if not name.startswith("output")} == {
+        name: content for name, content in before.items() if not name.startswith("output")
+    }
+    assert "kept" not in education("run-release").output
+
+
+def test_the_lab_and_a_check(released):
+    write_settings(lab={"sample": True, "output": "out"})
+    released("california_drift_lab", "run")
+    released("examples.diabetes")
+    tables = "--reference reference.csv --batch batch.csv --id patient --prediction predicted --target progression"
+    check = ["check", *tables.split(), "--labels", "labels.csv", "--output", "out"]
+    released("california_drift_lab", *check)
+    before = {name: read_json(f"out/{name}") for name in ("summary.json", "check.json")}
+    Path("out/report.html").write_text("my notes")
+
+    assert [invoke(lab_app, *command).exit_code for command in (["run"], check)] == [0, 0]
+    assert Path("out/kept/unchecked/report.html").read_text() == "my notes"
+    for name, old in before.items():
+        assert read_json(f"out/kept/unchecked/{name}") == old
+        assert read_json(f"out/{name}") | {"lineage": None} == old | {"lineage": None}
