@@ -32,7 +32,7 @@ def decided_study(release: Path, scratch: Path) -> Study:
     choice = "education_share_of_total_expenditure_pct=0"
     quarantine = Quarantine.make(rows, study.features(rows).is_quarantined, choice, "benchmark", "A")
     study = replace(study, decisions=(quarantine,))
-    history = study.history(2024, {})
+    history = study.history(2024)
     verdict = replay(2025, history, study.policy).verdicts[-1]
     acceptance = Acceptance.make(study.declarations(2024), verdict.failure(history[2023]), "benchmark", "B")
     return replace(study, decisions=(*study.decisions, acceptance))
@@ -56,7 +56,7 @@ def recall(study: Study, history: History, year: int, factor: float) -> np.ndarr
 def rows(data: Path) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         study = decided_study(data / "siope-2021-2025", Path(scratch))
-    history, years = study.history(2025, {}), study.years[1:]
+    history, years = study.history(2025), study.years[1:]
     for name, factor in FACTORS.items():
         by_year = np.array([recall(study, history, year, factor) for year in years]).T
         peers, own = (" ".join(f"{share:.1%}" for share in shares) for shares in by_year)

@@ -1,8 +1,10 @@
 """The one settings file, and the one place where flags become settings."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -16,7 +18,6 @@ from drift_core.storage.lineage import DISTRIBUTION
 FORMAT_VERSION = 1
 SETTINGS_VARIABLE = "DRIFTGATE_SETTINGS"
 SAMPLE_VARIABLE = "DRIFTGATE_SAMPLE"
-UI_URL_VARIABLE = "DRIFTGATE_UI_URL"
 UI_PORT = 3000
 SAMPLE_FOLDER = Path("output/sample")
 
@@ -33,8 +34,14 @@ def dagster_home(is_sample: bool = False) -> Path:
     return Path(os.environ.get("DAGSTER_HOME") or ("dagster_home/sample" if is_sample else "dagster_home")).absolute()
 
 
+def local_path(path: object) -> Path:
+    if re.match(r"\w\w+:/", str(path)):
+        raise UsageError(f"{path} is a URL, where a path on this machine is needed.")
+    return Path(str(path)).expanduser()
+
+
 def beside_settings(path: Path) -> Path:
-    return settings_path().parent / path.expanduser()
+    return settings_path().parent / local_path(path)
 
 
 def _path_or_url(location: object) -> object:
@@ -60,6 +67,11 @@ def read_toml(path: Path, version: int) -> dict[str, Any]:
     return document
 
 
+@cache
+def _tables() -> metadata.EntryPoints:
+    return metadata.distribution(DISTRIBUTION).entry_points.select(group=_TABLES_GROUP)
+
+
 class Section(BaseModel):
     """One table of the settings file. An unknown key is an error, so a typo can't leave a default in force."""
 
@@ -72,7 +84,7 @@ class Section(BaseModel):
         if os.environ.get(SETTINGS_VARIABLE) and not path.exists():
             raise DriftgateError(f"{SETTINGS_VARIABLE} names {path}, which does not exist. Create or unset it.")
         document = read_toml(path, FORMAT_VERSION)
-        tables = sorted(metadata.distribution(DISTRIBUTION).entry_points.select(group=_TABLES_GROUP).names)
+        tables = sorted(_tables().names)
         for key, value in document.items():
             if key not in tables or not isinstance(value, dict):
                 raise DriftgateError(f"{path}: {key!r} is not one of the tables {', '.join(tables)}.")
@@ -108,12 +120,18 @@ class JobSettings(Section):
         default = (SAMPLE_FOLDER if self.sample else Path("output")) / self.name
         return self.output or str(beside_settings(default))
 
+    @property
+    def has_served_output(self) -> bool:
+        """Whether results go where the settings file sends them, and not to a folder chosen for one run."""
+        own, served = self.output_location, self.load({"sample": True} if self.sample else {}).output_location
+        return own == served if "://" in own else Path(own).resolve() == Path(served).resolve()
+
     @classmethod
     def flags_among(cls, parameters: Mapping[str, object]) -> dict[str, object]:
         """Those of a command's parameters that are settings and were given, with paths made absolute."""
         given = {name: parameters.get(name) for name in cls.model_fields}
         return {
-            name: str(Path(str(value)).expanduser().absolute()) if cls._is_path(name, value) else value
+            name: str(local_path(value).absolute()) if cls._is_path(name, value) else value
             for name, value in given.items()
             if value is not None and value is not False
         }
@@ -140,3 +158,9 @@ class JobSettings(Section):
     def _is_path(cls, name: str, value: object) -> bool:
         is_local_output = name == "output" and "://" not in str(value)
         return is_local_output or cls.model_fields[name].annotation == SettingsPath | None
+
+
+def job_settings() -> dict[str, type[JobSettings]]:
+    """The kind of settings of every code location that has an output folder."""
+    kinds = {table.name: table.load() for table in _tables()}
+    return {name: kind for name, kind in kinds.items() if issubclass(kind, JobSettings)}

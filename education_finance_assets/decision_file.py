@@ -1,6 +1,7 @@
 """The TOML file of decisions, which people keep in version control and may edit."""
 
 from pathlib import Path
+from typing import Self
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -27,6 +28,17 @@ def read_decisions(path: Path) -> tuple[Decision, ...]:
         raise DriftgateError(
             f"{path} has an invalid entry (counting from 0): {list_faults(error)}. Mend or delete that entry."
         ) from None
+
+
+class DecisionsInHand(BaseModel):
+    """The file's state at one moment, which can travel with a run to machines that don't have the file."""
+
+    has_file: bool
+    decisions: tuple[Decision, ...]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls(has_file=path.exists(), decisions=read_decisions(path))
 
 
 def append_decision(path: Path, decision: Decision) -> None:

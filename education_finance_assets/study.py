@@ -1,23 +1,22 @@
 """Everything that one run works from: the verified release, the policy, the decisions and the output folder."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self, cast
 
-from drift_core.errors import UsageError
+from drift_core.errors import BlockedError, UsageError, notices
 from drift_core.storage.encoding import fingerprint
 from drift_core.storage.folder import STORE, Folder
 from drift_core.storage.lineage import Code
-from drift_core.storage.store import ArtifactStore, intact_files
-from education_finance_assets.decision_file import read_decisions
+from drift_core.storage.store import ArtifactStore, UnavailableError, intact_files
+from education_finance_assets.decision_file import DecisionsInHand
 from education_finance_assets.method.decisions import Decision
 from education_finance_assets.method.declarations import Declarations, declare
 from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.method.gates.window import ChosenWindow, History, Policy
 from education_finance_assets.method.lists.queue import require_supported
 from education_finance_assets.method.model.features import Features, build_features
-from education_finance_assets.method.registry import Registry
+from education_finance_assets.method.registry import Registry, build_registry
 from education_finance_assets.releases.release import Release
 from education_finance_assets.settings import EducationSettings
 
@@ -64,17 +63,24 @@ class Study:
     release: Release
     policy: Policy
     decisions: tuple[Decision, ...]
+    has_decisions_file: bool
     folder: Folder
     code_version: str
 
     @classmethod
-    def open(cls, settings: EducationSettings, chosen_window: ChosenWindow | None = None) -> Self:
-        """Refuses a wrong use or a bad release. Writes nothing."""
+    def open(
+        cls,
+        settings: EducationSettings,
+        chosen_window: ChosenWindow | None = None,
+        in_hand: DecisionsInHand | None = None,
+    ) -> Self:
+        """Refuses a wrong use or a bad release. Writes nothing. Without `in_hand`, it reads the decisions file."""
         require_supported(settings.intended_use)
         release = settings.open_release()
         policy = Policy(release.identity.founding_through_year, settings.limits, chosen_window)
-        decisions = read_decisions(settings.decisions_path)
-        return cls(settings, release, policy, decisions, Folder(settings.output_location), CODE.version())
+        in_hand = in_hand or DecisionsInHand.read(settings.decisions_path)
+        folder = Folder(settings.output_location)
+        return cls(settings, release, policy, in_hand.decisions, in_hand.has_file, folder, CODE.version())
 
     @property
     def years(self) -> tuple[int, ...]:
@@ -114,18 +120,31 @@ class Study:
     def features(self, declarations: Declarations) -> Features:
         return build_features(declarations, self.decisions_about(declarations.year))
 
-    def history(self, year: int, stored: Mapping[str, Features]) -> History:
-        """Features through `year`. Years that aren't stored are derived, so no run waits for another."""
+    def history(self, year: int) -> History:
+        """Features through `year`. They follow from the release and the decisions, so no run waits for another."""
         self.require_year(year)
-        return {
-            past: stored.get(str(past)) or self.features(self.declarations(past)) for past in self.years if past <= year
-        }
+        return {past: self._features_of(past) for past in self.years if past <= year}
 
-    def registry(self, year: int) -> Registry:
-        return cast(Registry, self.store.load("baselines", str(year)))
+    def registry(self, year: int, history: History) -> Registry:
+        """Derived if the stored one won't do, as when a step is executed again after a decision."""
+        try:
+            return cast(Registry, self.store.load("baselines", str(year)))
+        except UnavailableError as error:
+            notices.warning(f"{error.finding}, so it was derived afresh.")
+            return build_registry(year, history, self.policy)
 
     def drift_report(self, year: int) -> DriftReport:
-        return cast(DriftReport, self.store.load("drift_report", str(year)))
+        """Never derived: only a verdict that the gates gave can let a queue be built."""
+        try:
+            return cast(DriftReport, self.store.load("drift_report", str(year)))
+        except UnavailableError as error:
+            raise BlockedError(f"{year} has no verdict on the inputs in hand, and so no queue. {error}") from None
+
+    def _features_of(self, year: int) -> Features:
+        try:
+            return cast(Features, self.store.load("features", str(year)))
+        except UnavailableError:
+            return self.features(self.declarations(year))
 
     def inputs_id(self, year: int) -> str:
         """What the year's verdict rests on. When it changes, what is published of the year is no longer true."""

@@ -32,6 +32,7 @@ def no_user_settings(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(("DAGSTER_", "DRIFTGATE_")) and name != "DRIFTGATE_TEST_DATA":
                 patch.delenv(name)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.chdir(tmp_path_factory.mktemp("cwd"))
         yield
 

@@ -4,7 +4,7 @@ import json
 import socket
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -67,8 +67,11 @@ def loopback_server(answer):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """The next one is free too, for the desk."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as probe, suppress(OSError):
+            socket.create_server(("127.0.0.1", probe.getsockname()[1] + 1)).close()
+            return probe.getsockname()[1]
 
 
 def eventually(condition, seconds=240):
@@ -100,6 +103,12 @@ def mailbox():
     box = SimpleNamespace(received=[])
 
     class Handler:
+        async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+            if address.startswith("nobody@"):
+                return "550 No such user"
+            envelope.rcpt_tos.append(address)
+            return "250 OK"
+
         async def handle_DATA(self, server, session, envelope):  # noqa: N802
             box.received.append(message_from_bytes(envelope.content, policy=policy.default))
             return "250 OK"

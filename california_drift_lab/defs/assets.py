@@ -16,10 +16,11 @@ from california_drift_lab.method.scenarios import SCENARIOS, Draws, draw_batches
 from california_drift_lab.method.scoreboard import Scoreboard
 from california_drift_lab.method.stress import run_stress
 from california_drift_lab.method.traffic import Experiment
+from california_drift_lab.outputs.files import STRESS_PAGE
 from california_drift_lab.outputs.report import GridResults, publish
 from california_drift_lab.outputs.stress import publish_stress
 from drift_core.orchestration.io_manager import current_partitions, stamped
-from drift_core.orchestration.metadata import Shared, of_table
+from drift_core.orchestration.metadata import Shared, of_table, page_link
 
 # One list and not two dimensions: Dagster would cut a two-dimensional backfill into a run per scenario, and
 # every run but the last would reach the scoreboard with an incomplete grid.
@@ -159,7 +160,7 @@ def scoreboard(
     )
 
 
-@dg.asset(kinds={"json", "html"}, **_COMMON)
+@dg.asset(deps=[inputs.SEED], kinds={"json", "html"}, **_COMMON)
 def lab_report(
     context: dg.AssetExecutionContext,
     lab: dg.ResourceParam[Lab],
@@ -192,4 +193,5 @@ def stress_results(
     experiment, panel = Experiment(split, price_models, batch_draws), MonitorPanel(usual_error, importance, calibration)
     results = run_stress(experiment, panel, lab.settings.seed)
     publish_stress(lab, results, usual_error)
-    return stamped(context, lab.store, results, metadata.of_scores(results.scenarios))
+    shown = {"page": page_link(lab.settings, STRESS_PAGE), **metadata.of_scores(results.scenarios)}
+    return stamped(context, lab.store, results, shown)

@@ -11,10 +11,12 @@ from california_drift_lab.defs.metadata import GROUP
 from california_drift_lab.lab import Lab
 from california_drift_lab.outputs.files import require_safe_to_run, withdraw_outdated
 from california_drift_lab.settings import LabSettings
+from drift_core.orchestration.history import DATA_VERSION_TAG, is_being_built
 from drift_core.orchestration.settings_resource import SettingsResource, notices_in_log
-from drift_core.orchestration.sources import Reading, source_assets
+from drift_core.orchestration.sources import Reading, observe_changes, source_assets
 
 DATA, SEED = "housing_source", "batch_seed"
+GRID_ASSET = "batch_results"
 
 
 class LabResource(SettingsResource[Lab]):
@@ -30,12 +32,28 @@ class LabResource(SettingsResource[Lab]):
         with notices_in_log(context), threadpool_limits(1, user_api="openmp"):
             require_safe_to_run(lab, self.replace)
             withdraw_outdated(lab)
+            if context.instance and not context.instance.is_ephemeral:
+                observe_changes(context.instance, read_sources(lab))
             yield lab
 
 
 def read_sources(lab: Lab) -> Iterator[Reading]:
     yield Reading(DATA, lab.pinned_sha256, {"data": lab.title})
     yield Reading(SEED, str(lab.settings.seed), {"seed": lab.settings.seed})
+
+
+def look_at_inputs(instance: dg.DagsterInstance) -> int:
+    """The sensor's work. A run's own settings, such as a seed from the Launchpad, hold until it ends."""
+    lab = Lab(LabSettings.load_served())
+    if is_being_built(instance, GRID_ASSET):
+        return 0
+    versions = instance.event_log_storage.get_latest_tags_by_partition(
+        dg.AssetKey(GRID_ASSET), dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION_TAG]
+    )
+    if {tags[DATA_VERSION_TAG] for tags in versions.values()} - {lab.store.stamp_of(GRID_ASSET, None)}:
+        # Dagster leaves a stale partition green, and can only forget all of an asset's. Runs keep their logs.
+        instance.wipe_assets([dg.AssetKey(GRID_ASSET)])
+    return observe_changes(instance, read_sources(lab))
 
 
 SOURCES = source_assets(

@@ -16,7 +16,7 @@ from california_drift_lab.method.scoreboard import ScenarioScore
 from california_drift_lab.method.traffic import PREDICTION
 from california_drift_lab.outputs.files import PAGE
 from drift_core.display import markdown
-from drift_core.orchestration.metadata import column_schema
+from drift_core.orchestration.metadata import column_schema, page_link
 
 GROUP = "california_drift_lab"
 
@@ -70,4 +70,4 @@ def of_scores(scores: Mapping[str, ScenarioScore]) -> dict[str, Any]:
 
 def of_report(lab: Lab, pictures: Mapping[str, bytes]) -> dict[str, Any]:
     shown = {name: dg.MetadataValue.md(markdown.image(png, name.replace("_", " "))) for name, png in pictures.items()}
-    return {"data": lab.title, "page": dg.MetadataValue.path(str(lab.store.folder.root / PAGE)), **shown}
+    return {"data": lab.title, "page": page_link(lab.settings, PAGE), **shown}

@@ -15,7 +15,7 @@ from california_drift_lab.method.traffic import Experiment, Traffic
 from drift_core.statistics.values import Floats
 from model_monitor.method.harm_check import HarmReading
 
-GRID = {f"{scenario}|{batch:02d}": (scenario, batch) for scenario in SCENARIOS for batch in range(BATCH_COUNT)}
+GRID = {f"{scenario}-{batch:02d}": (scenario, batch) for scenario in SCENARIOS for batch in range(BATCH_COUNT)}
 
 
 @dataclass(frozen=True)

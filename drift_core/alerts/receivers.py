@@ -1,23 +1,31 @@
 """Where alerts go: a local log, and Apprise addresses. An address is a secret, so it is never shown."""
 
+import copy
 import hashlib
 import logging
 import os
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache
 from pathlib import Path
-from typing import Annotated, ClassVar, Protocol
+from typing import Protocol
 
 import apprise
-from pydantic import AfterValidator, Field, SecretStr
+from apprise.plugins.email import NotifyEmail
+from apprise.plugins.workflows import NotifyWorkflows
+from apprise.utils.parse import parse_urls
 
-from drift_core.errors import without_credentials
-from drift_core.settings import UI_PORT, UI_URL_VARIABLE, Section
+from drift_core.alerts.settings import URLS_VARIABLE, AlertSettings
+from drift_core.display import markdown
 
-URLS_VARIABLE = "DRIFTGATE_ALERT_URLS"
 LOG_NAME = "alerts.log"
-SEND_SECONDS = 15
+SEND_SECONDS = 20
+_ASSET = apprise.AppriseAsset(app_id="Driftgate", app_desc="Driftgate")
+_LINK_LINE = re.compile(r"(\w+): (https?://[^\s()]+)")
+# What Teams would turn into a link or a mention. It has no escapes, so an invisible word joiner breaks these up.
+_TEAMS_MARKUP = re.compile(r"(?<=\])(?=\()|(?<=<)")
 
 # Apprise quotes addresses in its own log.
 logging.getLogger("apprise").disabled = True
@@ -26,13 +34,14 @@ logging.getLogger("apprise").disabled = True
 @dataclass(frozen=True)
 class Alert:
     title: str
+    # Plain text. A line such as "Run: https://…" is a link.
     body: str
 
 
 class Receiver(Protocol):
     @property
     def key(self) -> str:
-        """Stays the same from run to run, and gives no secret away."""
+        """Stays the same from run to run, and gives no secret away. One recipient of an address adds ":" and more."""
 
     @property
     def name(self) -> str: ...
@@ -59,42 +68,53 @@ class LocalLog:
         return True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Address:
-    position: int
-    url: SecretStr
-
-    @cached_property
-    def key(self) -> str:
-        # Slow on purpose: the key is visible in the UI, and the address may hold a short password.
-        return hashlib.scrypt(self.url.get_secret_value().encode(), salt=b"driftgate", n=2**14, r=8, p=1, dklen=4).hex()
-
-    @property
-    def name(self) -> str:
-        service = self._client[0].service_name if self._client else "not an address that Apprise knows"
-        return f"address {self.position} ({service})"
+    key: str
+    name: str
+    # None for an address that Apprise does not know.
+    service: apprise.NotifyBase | None
 
     def send(self, alert: Alert) -> bool:
-        kind, plain = apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT
-        return bool(self._client.notify(alert.body, alert.title, kind, body_format=plain, timeout=SEND_SECONDS))
+        if self.service is None:
+            return False
+        client = apprise.Apprise(self.service, asset=_ASSET)
+        title, body, form = alert.title, alert.body, apprise.NotifyFormat.TEXT
+        if self.service.notify_format == apprise.NotifyFormat.MARKDOWN:
+            body, form = "\n\n".join(map(self._as_markdown, body.splitlines())), apprise.NotifyFormat.MARKDOWN
+        return bool(client.notify(body, title, apprise.NotifyType.WARNING, body_format=form, timeout=SEND_SECONDS))
 
-    @cached_property
-    def _client(self) -> apprise.Apprise:
-        client = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Driftgate", app_desc="Driftgate"))
-        if service := apprise.Apprise.instantiate(self.url.get_secret_value(), asset=client.asset):
-            client.add(service)
-        return client
+    def _as_markdown(self, line: str) -> str:
+        """Apprise's own conversion would put backslashes into the links."""
+        if link := _LINK_LINE.fullmatch(line):
+            return f"{link[1]}: [{link[2]}]({link[2]})"
+        return _TEAMS_MARKUP.sub("\u2060", line) if isinstance(self.service, NotifyWorkflows) else markdown.escape(line)
 
 
-class AlertSettings(Section):
-    name: ClassVar[str] = "alerts"
+def receivers_of(settings: AlertSettings, home: Path) -> list[Receiver]:
+    written = [*(url.get_secret_value() for url in settings.urls), os.environ.get(URLS_VARIABLE, "")]
+    urls = dict.fromkeys(parse_urls(*written))  # type: ignore[no-untyped-call]
+    return [LocalLog(home / LOG_NAME), *(to for number, url in enumerate(urls, 1) for to in _addresses(number, url))]
 
-    urls: tuple[SecretStr, ...] = ()
-    # Where the reader of an alert finds the Dagster UI.
-    ui_url: Annotated[str, AfterValidator(without_credentials)] = Field(
-        default_factory=lambda: os.environ.get(UI_URL_VARIABLE, f"http://127.0.0.1:{UI_PORT}")
-    )
 
-    def receivers(self, home: Path) -> list[Receiver]:
-        urls = dict.fromkeys([*self.urls, *map(SecretStr, os.environ.get(URLS_VARIABLE, "").split())])
-        return [LocalLog(home / LOG_NAME), *(Address(position, url) for position, url in enumerate(urls, start=1))]
+def _addresses(number: int, url: str) -> Iterator[Address]:
+    if (service := apprise.Apprise.instantiate(url, asset=_ASSET)) is None:
+        yield Address(_key(url), f"address {number} (not an address that Apprise knows)", None)
+        return
+    # A service that takes the alert and is slow to say so would get it again.
+    service.socket_read_timeout = max(service.socket_read_timeout, SEND_SECONDS)
+    name = f"address {number} ({service.service_name})"
+    if not isinstance(service, NotifyEmail) or len(service.targets) < 2:
+        yield Address(_key(url), name, service)
+        return
+    # Apprise reports one outcome for all recipients, so each is a receiver of its own.
+    for position, target in enumerate(service.targets, 1):
+        alone = copy.copy(service)
+        alone.targets = [target]
+        yield Address(f"{_key(url)}:{position}", f"recipient {position} of {name}", alone)
+
+
+@cache
+def _key(url: str) -> str:
+    # Slow on purpose: the key is visible in the UI, and the address may hold a short password.
+    return hashlib.scrypt(url.encode(), salt=b"driftgate", n=2**14, r=8, p=1, dklen=4).hex()

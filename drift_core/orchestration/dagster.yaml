@@ -13,3 +13,13 @@ concurrency:
 run_monitoring:
   enabled: true
   max_runtime_seconds: 1800
+
+# Sensors tick every few seconds, and Dagster would keep most ticks for ever.
+retention:
+  schedule:
+    purge_after_days: 30
+  sensor:
+    purge_after_days:
+      skipped: 2
+      failure: 14
+      success: 90

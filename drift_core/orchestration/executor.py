@@ -1,15 +1,19 @@
 """Where the steps of the UI's runs execute: in the run's own process, or on Celery workers."""
 
 import os
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import dagster as dg
+from dagster._core.events import EngineEventData
+from dagster._core.execution.retries import RetryMode
 from pydantic import Field, PositiveInt, SecretStr
 
 from drift_core.errors import DriftgateError
 from drift_core.settings import Section
 
 BROKER_VARIABLE = "DRIFTGATE_BROKER_URL"
+_HANDED_OVER = "handed_over"
 
 
 class WorkerSettings(Section):
@@ -25,10 +29,14 @@ class WorkerSettings(Section):
         if not self.broker_url:
             raise DriftgateError(f"A worker needs broker_url under [workers], or {BROKER_VARIABLE}.")
         url = self.broker_url.get_secret_value()
+        patience = {"visibility_timeout": self.redeliver_after_seconds}
         options = {
             # A step leaves the queue only when it is done, so it outlives its worker. Doing one twice is harmless.
             "task_acks_late": True,
-            "broker_transport_options": {"visibility_timeout": self.redeliver_after_seconds, "max_retries": 3},
+            # Celery reads the timeout from three places, and they must agree.
+            **patience,
+            "broker_transport_options": patience | {"max_retries": 3},
+            "result_backend_transport_options": patience,
             "worker_prefetch_multiplier": 1,
             # A fresh process loads the definitions again, and so sees a release's new year.
             "worker_max_tasks_per_child": 1,
@@ -36,13 +44,33 @@ class WorkerSettings(Section):
         return {"broker": url, "backend": url, "config_source": options}
 
 
-def served_executor() -> dg.ExecutorDefinition:
+def served_executor(hand_over: Callable[[dg.DagsterRun], str] | None = None) -> dg.ExecutorDefinition:
+    """`hand_over` is called where a run is launched. Its workers get the result from `handed_over`."""
     settings = WorkerSettings.load()
     if not settings.broker_url:
         return dg.in_process_executor
     try:
-        from dagster_celery import celery_executor
+        from dagster_celery.executor import CeleryExecutor
     except ImportError:
         raise DriftgateError("Workers need the `shared` extra. Install it, or unset the broker's URL.") from None
-    executor: dg.ExecutorDefinition = celery_executor.configured(settings.celery_options)
-    return executor
+
+    class Workers(CeleryExecutor):  # type: ignore[misc]
+        def execute(self, context: Any, plan: Any) -> Iterator[dg.DagsterEvent]:
+            if hand_over:
+                facts = EngineEventData({_HANDED_OVER: hand_over(context.dagster_run)})
+                yield dg.DagsterEvent.engine_event(context, "Handing this machine's inputs to the workers.", facts)
+            yield from super().execute(context, plan)
+
+    @dg.executor(name="celery", requirements=dg.multiple_process_executor_requirements())
+    def on_workers(_: dg.InitExecutorContext) -> dg.Executor:
+        return Workers(retries=RetryMode.ENABLED, **settings.celery_options)
+
+    return on_workers
+
+
+def handed_over(instance: dg.DagsterInstance, run_id: str) -> str | None:
+    """None unless the run is on workers."""
+    for record in instance.get_records_for_run(run_id, of_type=dg.DagsterEventType.ENGINE_EVENT).records:
+        if (event := record.event_log_entry.dagster_event) and _HANDED_OVER in event.engine_event_data.metadata:
+            return str(event.engine_event_data.metadata[_HANDED_OVER].value)
+    return None

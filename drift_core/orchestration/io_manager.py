@@ -11,7 +11,7 @@ from drift_core.storage.store import ArtifactStore, UnavailableError
 _BY_PARTITION = "by_partition"
 
 
-def current_partitions(asset: str, mapping: dg.PartitionMapping | None = None) -> dg.AssetIn:
+def current_partitions(asset: str, mapping: dg.PartitionMapping) -> dg.AssetIn:
     """An input that maps partition keys to values, and leaves out those that are missing, stale or damaged."""
     return dg.AssetIn(asset, partition_mapping=mapping, metadata={_BY_PARTITION: True})
 

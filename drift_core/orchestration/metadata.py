@@ -6,7 +6,9 @@ from typing import Any, TypedDict
 import dagster as dg
 import pandas as pd
 
+from drift_core.alerts.settings import page_url
 from drift_core.display import markdown
+from drift_core.settings import JobSettings
 
 Metadata = dict[str, Any]
 
@@ -30,3 +32,9 @@ def column_schema(columns: Mapping[str, tuple[str, str | None]]) -> Metadata:
 
 def of_table(rows: pd.DataFrame) -> Metadata:
     return {"dagster/row_count": len(rows), "preview": dg.MetadataValue.md(markdown.preview(rows))}
+
+
+def page_link(settings: JobSettings, name: str) -> dg.MetadataValue[Any]:
+    """A link that opens, where the desk serves the folder; otherwise the page's path."""
+    url = page_url(settings, name)
+    return dg.MetadataValue.url(url) if url else dg.MetadataValue.path(f"{settings.output_location}/{name}")

@@ -9,71 +9,106 @@ import dagster as dg
 
 from drift_core.alerts.outbox import News
 from drift_core.alerts.receivers import Alert
-from drift_core.errors import BlockedError
+from drift_core.errors import BlockedError, without_credentials
+from drift_core.orchestration.history import PARTITION_TAG
 from drift_core.orchestration.runner import BLOCKED_ERROR
 from drift_core.storage.encoding import fingerprint
 
-PARTITION_TAG = "dagster/partition"
 # Keys of a check's metadata. The verdict ID stays the same while the check fails for the same reason.
-DATA, EXPLANATION, VERDICT_ID = "data", "explanation", "verdict_id"
+DATA, EXPLANATION, PAGE, VERDICT_ID = "data", "explanation", "page", "verdict_id"
+# In the metadata of a failure that only turns down a request. Whoever made it is looking at the run.
+REFUSED = "refused"
 
 _Type = dg.DagsterEventType
 _FAILURES = {_Type.RESOURCE_INIT_FAILURE, _Type.STEP_FAILURE, _Type.RUN_FAILURE}
 _LONGEST_LINE = 600
 _RUN_ID = re.compile(r"[0-9a-f-]{36}")
+_OWN_ERROR_CLASS = re.compile(r"^drift_core\.[\w.]+: ")
+
+
+def is_automatic(run: dg.DagsterRun) -> bool:
+    """A re-execution inherits the tags, but a person asked for it."""
+    return bool({"dagster/schedule_name", "dagster/sensor_name"} & run.tags.keys()) and not run.parent_run_id
 
 
 def news_of(instance: dg.DagsterInstance, run: dg.DagsterRun, ui_url: str) -> Iterator[News]:
-    records = instance.get_records_for_run(run.run_id, of_type={_Type.ASSET_CHECK_EVALUATION, *_FAILURES}).records
+    kinds = {_Type.ASSET_CHECK_EVALUATION, _Type.ASSET_OBSERVATION, *_FAILURES}
+    records = instance.get_records_for_run(run.run_id, of_type=kinds).records
     events = [event for record in records if (event := record.event_log_entry.dagster_event)]
-    link = f"Run: {ui_url.rstrip('/')}/runs/{run.run_id}"
+    link = f"Run: {ui_url}/runs/{run.run_id}"
+
     checks: dict[str, list[dg.AssetCheckEvaluation]] = {}
     for check in (event.event_specific_data for event in events):
         if isinstance(check, dg.AssetCheckEvaluation):
             checks.setdefault(_named(check.asset_key.to_user_string(), check.partition), []).append(check)
     for subject, results in checks.items():
         yield _check_news(subject, [check for check in results if not check.passed], link)
-    subject = _named(run.job_name, run.tags.get(PARTITION_TAG))
-    yield _crash_news(subject, [event for event in events if event.event_type in _FAILURES], link)
+
+    observed = [record.asset_observation.metadata for record in records if record.asset_observation]
+    pages = [line for metadata in observed for line in _page_line(metadata)]
+    yield _failure_news(run, [event for event in events if event.event_type in _FAILURES], pages[:1], link)
+
+
+def crash(subject: str, title: str, lines: Sequence[str], link: str) -> News:
+    """The last line is the cause. The same cause again is no news."""
+    return News(subject, fingerprint(_RUN_ID.sub("", lines[-1])), _alert(f"CRASHED: {title}", lines, [link]))
+
+
+def root_cause(error: Any) -> tuple[str, str]:
+    """The class and message of the first error that is not one of Dagster's wrappers."""
+    while error.cause and str(error.cls_name).startswith(("Dagster", "SensorExecution", "ScheduleExecution")):
+        error = error.cause
+    return error.cls_name, error.message
 
 
 def _check_news(subject: str, failed: Sequence[dg.AssetCheckEvaluation], link: str) -> News:
     if not failed:
         return News(subject)
-    facts = {key: value.value for check in reversed(failed) for key, value in check.metadata.items()}
+    facts = {key: value for check in reversed(failed) for key, value in check.metadata.items()}
     readings = [f"- {check.check_name}: {check.description or 'failed'}" for check in failed]
     is_blocked = any(check.blocking and check.severity == dg.AssetCheckSeverity.ERROR for check in failed)
     opening = "These gates failed, so nothing after them was built:" if is_blocked else "These checks failed:"
-    context = [f"{key.capitalize()}: {facts[key]}" for key in (EXPLANATION, DATA) if key in facts]
-    alert = _alert(f"{'BLOCKED' if is_blocked else 'WARNING'}: {subject}", [opening, *readings, *context], link)
-    return News(subject, str(facts.get(VERDICT_ID) or fingerprint(readings)), alert)
+    context = [f"{key.capitalize()}: {facts[key].value}" for key in (EXPLANATION, DATA) if key in facts]
+    title = f"{'BLOCKED' if is_blocked else 'WARNING'}: {subject}"
+    state = str(facts[VERDICT_ID].value) if VERDICT_ID in facts else fingerprint(readings)
+    return News(subject, state, _alert(title, [opening, *readings, *context], [*_page_line(facts), link]))
 
 
-def _crash_news(subject: str, failures: Sequence[dg.DagsterEvent], link: str) -> News:
+def _failure_news(run: dg.DagsterRun, failures: Sequence[dg.DagsterEvent], page: Sequence[str], link: str) -> News:
+    partition, origin = run.tags.get(PARTITION_TAG), run.remote_job_origin
+    # By location where there is one, so that a success of any job over the same partition ends an outage.
+    subject = _named(origin.location_name if origin and run.asset_selection else run.job_name, partition)
     # The run's own failure only repeats its steps', unless it died before or between them.
-    failures = [event for event in failures if not event.is_run_failure] or failures
-    causes = [(event.step_key, *_cause(event)) for event in failures]
-    causes = [(step, kind, message) for step, kind, message in causes if kind != BLOCKED_ERROR]
-    if not causes:
-        return News(subject)
-    step, kind, message = causes[0]
-    if kind == BlockedError.__name__:
-        return News(subject, kind, _alert(f"BLOCKED: {subject}", [message], link))
-    opening = f"The run stopped with an error{f' in {step}' if step else ''}. This is not a gate's verdict on the data."
-    return News(subject, fingerprint(_RUN_ID.sub("", message)), _alert(f"CRASHED: {subject}", [opening, message], link))
+    for failure in [event for event in failures if not event.is_run_failure] or failures:
+        error = getattr(failure.event_specific_data, "error", None)
+        kind, message = root_cause(error) if error else (None, failure.message or "No cause was recorded.")
+        details = getattr(failure.event_specific_data, "user_failure_data", None)
+        if kind == BLOCKED_ERROR or (details and REFUSED in details.metadata):
+            continue
+        title = _named(_what_ran(run, failure.step_key), partition)
+        if kind == BlockedError.__name__:
+            return News(subject, kind, _alert(f"BLOCKED: {title}", [message], [*page, link]))
+        where = f" in {failure.step_key}" if failure.step_key else ""
+        opening = f"The run stopped with an error{where}. This is not a gate's verdict on the data."
+        return crash(subject, title, [opening, message], link)
+    return News(subject)
 
 
-def _cause(failure: dg.DagsterEvent) -> tuple[str | None, str]:
-    """The class and message of the first error that is not one of Dagster's wrappers."""
-    error: Any = getattr(failure.event_specific_data, "error", None)
-    while error and error.cause and str(error.cls_name).startswith("Dagster"):
-        error = error.cause
-    return (error.cls_name, error.message) if error else (None, failure.message or "No cause was recorded.")
+def _what_ran(run: dg.DagsterRun, step: str | None) -> str:
+    """Dagster's own job, which runs any selection of assets, has a name that tells nothing."""
+    if not run.job_name.startswith("__"):
+        return run.job_name
+    return step or (run.remote_job_origin.location_name if run.remote_job_origin else "a run of assets")
+
+
+def _page_line(metadata: Any) -> list[str]:
+    return [f"Page: {metadata[PAGE].value}"] if PAGE in metadata else []
 
 
 def _named(name: str, partition: str | None) -> str:
     return f"{name} {partition}" if partition else name
 
 
-def _alert(title: str, lines: Sequence[str], link: str) -> Alert:
-    return Alert(title, "\n".join([*(textwrap.shorten(line, _LONGEST_LINE) for line in lines), link]))
+def _alert(title: str, lines: Sequence[str], links: Sequence[str]) -> Alert:
+    told = (textwrap.shorten(without_credentials(_OWN_ERROR_CLASS.sub("", line)), _LONGEST_LINE) for line in lines)
+    return Alert(title, "\n".join([*told, *links]))

@@ -6,9 +6,7 @@ from typing import Any, cast
 
 import dagster as dg
 
-from drift_core.errors import DriftgateError
-
-_DATA_VERSION_TAG = "dagster/data_version"
+from drift_core.orchestration.history import DATA_VERSION_TAG, data_version, is_preview, latest_observation
 
 
 @dataclass(frozen=True)
@@ -40,42 +38,32 @@ def source_assets(
     return cast(dg.AssetsDefinition, define(observe))
 
 
-def source_sensor(name: str, read: Callable[[], Iterable[Reading]]) -> dg.SensorDefinition:
-    """Observes a source when it changes, so that the graph shows what is out of date before anything runs."""
+def observe_changes(instance: dg.DagsterInstance, readings: Iterable[Reading]) -> int:
+    """Record each source that differs from its last observation. Returns how many did."""
+    changed = [
+        each
+        for each in readings
+        if each.version != data_version(latest_observation(instance, each.source, each.partition))
+    ]
+    for each in changed:
+        tags = {DATA_VERSION_TAG: each.version}
+        instance.report_runless_asset_event(dg.AssetObservation(each.source, None, each.metadata, each.partition, tags))
+    return len(changed)
+
+
+def input_sensor(name: str, look: Callable[[dg.DagsterInstance], int]) -> dg.SensorDefinition:
+    """`look` brings Dagster's picture up to date, and returns how many inputs had changed."""
 
     @dg.sensor(
         name=name,
         default_status=dg.DefaultSensorStatus.RUNNING,
-        minimum_interval_seconds=30,
-        description="Records each change to the inputs, so that the graph shows what is out of date and why.",
+        minimum_interval_seconds=15,
+        description="Records each change to the inputs, so that the graph shows what is out of date and why. "
+        "A failed tick means that they can't be read.",
     )
-    def watch(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        try:
-            changed = [reading for reading in read() if reading.version != _observed_version(context.instance, reading)]
-        except DriftgateError as error:
-            return dg.SensorResult(skip_reason=f"The inputs can't be read. {error}")
-        events = [
-            dg.AssetObservation(each.source, None, each.metadata, each.partition, {_DATA_VERSION_TAG: each.version})
-            for each in changed
-        ]
-        return dg.SensorResult(asset_events=events, skip_reason=f"Inputs that changed: {len(events)}.")
+    def watch(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        if is_preview(context):
+            return dg.SkipReason("A preview records nothing.")
+        return dg.SkipReason(f"Inputs that changed: {look(context.instance)}.")
 
     return watch
-
-
-def built_version(instance: dg.DagsterInstance, asset: str, partition: str | None) -> tuple[str, str] | None:
-    """The data version and the code version of the latest materialisation; None if there is none."""
-    for record in instance.fetch_materializations(_records_of(asset, partition), limit=1).records:
-        tags = (record.asset_materialization and record.asset_materialization.tags) or {}
-        return tags.get(_DATA_VERSION_TAG, ""), tags.get("dagster/code_version", "")
-    return None
-
-
-def _observed_version(instance: dg.DagsterInstance, reading: Reading) -> str | None:
-    for record in instance.fetch_observations(_records_of(reading.source, reading.partition), limit=1).records:
-        return record.asset_observation and record.asset_observation.data_version
-    return None
-
-
-def _records_of(asset: str, partition: str | None) -> dg.AssetRecordsFilter:
-    return dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=[partition] if partition else None)

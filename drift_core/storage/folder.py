@@ -78,7 +78,7 @@ class Folder:
         numbered = (wanted.with_stem(f"{wanted.stem}-{number}") if number > 1 else wanted for number in count(1))
         with self.exclusive():
             free = next(str(each) for each in numbered if not self.has(str(each)))
-            if self._is_local:
+            if self._is_local and not (self.root / name).is_symlink():  # A relative link would break.
                 (self.root / free).parent.mkdir(parents=True, exist_ok=True)
                 (self.root / name).rename(str(self.root / free))
             else:

@@ -58,13 +58,7 @@ class Publication(Generic[Basis]):
         before, content, after = self._load()[1], self.folder.read(name), self._load()[1]
         if content is None or (name not in before and name not in after):
             return None
-        known = [*before.get(name, []), *after.get(name, [])]
-        if known and sha256(content) not in known:
-            raise DriftgateError(
-                f"{self.folder.root / name} was edited or damaged after it was written. "
-                f"Run again, which writes it afresh and moves this one to {KEPT}/."
-            )
-        return content
+        return _verified(self.folder, name, content, [*before.get(name, []), *after.get(name, [])])
 
     def require_room(self) -> None:
         self._require_room(self.files)
@@ -92,6 +86,10 @@ class Publication(Generic[Basis]):
         with self.folder.exclusive():
             self._clear(self.files)
             self.folder.remove(self._record_name)
+
+    def is_own(self, document: Mapping[str, Any]) -> bool:
+        """Whether a JSON file of ours belongs to this set, and is not a copy from another."""
+        return True
 
     def rebuilt_contents(self) -> Iterable[tuple[str, bytes]]:
         """What files must hold, as far as the others tell. It spares them from being kept when there is no record."""
@@ -140,7 +138,7 @@ class Publication(Generic[Basis]):
 
     def _recorded(self) -> tuple[Basis, _Hashes] | None:
         document = self._json(self._record_name)
-        if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        if isinstance(version := document.get("format_version"), int) and version > FORMAT_VERSION:
             raise DriftgateError(f"{self.folder.root / self._record_name} is of a later format. Upgrade Driftgate.")
         with suppress(ValidationError):
             record = _Record.model_validate(document)
@@ -149,7 +147,7 @@ class Publication(Generic[Basis]):
 
     def _pieced_together(self) -> tuple[Basis | None, _Hashes]:
         """For a set whose record is lost or damaged, or that version 0.1.0 wrote without one."""
-        for name in (name for name in self.files if name.endswith(".json")):
+        for name in (name for name in self.files if name.endswith(".json") and self.is_own(self._json(name))):
             with suppress(ValidationError):
                 basis = self._basis_type.model_validate(self._json(name).get("lineage"))
                 hashes: _Hashes = {name: [] for name in self.files}
@@ -164,3 +162,27 @@ class Publication(Generic[Basis]):
             if isinstance(document := json.loads(self.folder.read(name) or b"{}"), dict):
                 return document
         return {}
+
+
+def recorded_files(folder: Folder) -> _Hashes:
+    """The files of every set that has a record."""
+    hashes: _Hashes = {}
+    for name in folder.names(RECORDS):
+        with suppress(ValidationError):
+            hashes |= _Record.model_validate_json(folder.read(f"{RECORDS}/{name}") or b"").hashes
+    return hashes
+
+
+def read_recorded(folder: Folder, name: str) -> bytes | None:
+    """A file of any set that has a record, as it was written; None if it is not published."""
+    known = None if {"", ".."} & {*name.split("/")} else recorded_files(folder).get(name)
+    return _verified(folder, name, content, known) if known and (content := folder.read(name)) is not None else None
+
+
+def _verified(folder: Folder, name: str, content: bytes, known: Sequence[str]) -> bytes:
+    if known and sha256(content) not in known:
+        raise DriftgateError(
+            f"{folder.root / name} was edited or damaged after it was written. "
+            f"Run again, which writes it afresh and moves this one to {KEPT}/."
+        )
+    return content

@@ -9,10 +9,15 @@ from dataclasses import dataclass
 from drift_core.errors import DriftgateError, notices
 from drift_core.storage import artifacts
 from drift_core.storage.folder import STORE, Folder
+from drift_core.storage.publication import RECORDS
 
 
 class UnavailableError(DriftgateError):
     """A stored value is missing, out of date or damaged."""
+
+    def __init__(self, name: str, state: str) -> None:
+        self.finding = f"{name} {state}"
+        super().__init__(f"{self.finding}. Materialise {name} first, with the assets before it.")
 
 
 @dataclass(frozen=True)
@@ -29,14 +34,14 @@ class ArtifactStore:
         return f"{STORE}/{self.namespace}"
 
     def path(self, asset: str, partition: str | None) -> str:
-        name = asset if partition is None else f"{asset}/{partition.replace('|', '-')}"
+        name = asset if partition is None else f"{asset}/{partition}"
         suffix = "parquet" if artifacts.holds_table(self.kinds[asset]) else "json"
         return f"{self._root}/{name}.{suffix}"
 
     def require_room(self, partitions: Iterable[tuple[str, str | None]]) -> None:
         """Among files of ours, one that fails its checksum is a changed one of ours. Among none, it is foreign."""
         paths = {self.path(asset, partition) for asset, partition in partitions}
-        is_ours = any(intact_files(self.folder, self.namespace))
+        is_ours = self.folder.names(RECORDS) or any(intact_files(self.folder, self.namespace))
         self.folder.require_room(paths, [] if is_ours else paths & {*self.folder.files_under(self._root)})
 
     def save(self, asset: str, partition: str | None, value: object) -> None:
@@ -52,18 +57,15 @@ class ArtifactStore:
     def load(self, asset: str, partition: str | None) -> object:
         name = _title(asset, partition)
 
-        def refusal(state: str) -> UnavailableError:
-            return UnavailableError(f"{name} {state}. Materialise {name} first, with the assets before it.")
-
         content = self.folder.read(self.path(asset, partition))
         if content is None:
-            raise refusal("has not been built from this data")
+            raise UnavailableError(name, "has not been built from this data")
         try:
             artifact = artifacts.decode(content)
         except artifacts.DamagedArtifactError:
-            raise refusal("is damaged: its file fails its checksum") from None
+            raise UnavailableError(name, "is damaged: its file fails its checksum") from None
         if (artifact.name, artifact.stamp) != (name, self.stamp_of(asset, partition)):
-            raise refusal("is stale: the data, settings or code changed after it was built")
+            raise UnavailableError(name, "is stale: the data, settings or code changed after it was built")
         return artifact.build(self.kinds[asset])
 
 

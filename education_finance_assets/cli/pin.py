@@ -109,5 +109,5 @@ def _say_how_to_use(folder: Path, digest: str) -> None:
     command = ["education-finance", "run-release", "--release-dir", str(folder), "--manifest-sha256", digest]
     say(f"\nPinned {folder}. No privacy audit was done.\nManifest SHA-256: {digest}")
     say(f"\nRun it:\n  {shlex.join(command)}")
-    say("\nFor the UI and the schedule, put this in driftgate.toml, then reload the code location:\n")
+    say("\nFor the UI, put this in driftgate.toml, then reload the code location:\n")
     say(tomli_w.dumps({"education": {"release_dir": str(folder), "manifest_sha256": digest}}))

@@ -26,14 +26,20 @@ def query(
         settings = EducationSettings.load(EducationSettings.flags_among(context.params))
         path = settings.decisions_path
         # A folder that the settings don't name may have been built with any file.
-        own_output = EducationSettings.load({"sample": True} if sample else {}).output_location
-        applies = decisions or (path.exists() and settings.output_location == own_output)
+        applies = decisions or (path.exists() and settings.has_served_output)
         answer = run_query(Folder(settings.output_location), sql, read_decisions(path) if applies else None)
     show_table(answer.columns, [["" if cell is None else cell for cell in row] for row in answer.rows])
     if answer.years_left_out:
         say(
             f"The results of {', '.join(map(str, answer.years_left_out))} were left out: they rest on a decision that "
             f"is not in {path}. Run the release again, or name the file that has it with --decisions.",
+            style="yellow",
+            stderr=True,
+        )
+    if answer.years_unchecked:
+        say(
+            f"The results of {', '.join(map(str, answer.years_unchecked))} rest on decisions, which may have been "
+            "withdrawn since. Name their file with --decisions to check.",
             style="yellow",
             stderr=True,
         )

@@ -10,6 +10,7 @@ from education_finance_assets.cli import flags
 from education_finance_assets.cli.summary import show_summary
 from education_finance_assets.method.gates.window import ChosenWindow, replay, require_sound_founding
 from education_finance_assets.outputs.withdrawal import require_safe_to_run
+from education_finance_assets.releases import known
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 
@@ -41,6 +42,8 @@ def run_release(
         study = Study.open(EducationSettings.load(chosen), window)
         _require_runnable(study, score_year)
         require_safe_to_run(study, replace)
+        if folder := study.settings.release_dir:
+            known.remember(study.release.identity.manifest_sha256, folder)
         years = study.years if score_year is None else (score_year,)
         _run(study, years, replace)
         verdicts = show_summary(study, [year for year in years if not study.is_founding(year)], chosen)
@@ -70,7 +73,7 @@ def _require_runnable(study: Study, score_year: int | None) -> None:
     if score_year is not None and (window := study.policy.chosen_window):
         study.require_year(window.train_through_year)
         study.require_year(window.evaluation_year)
-        replay(score_year, study.history(score_year, {}), study.policy)
+        replay(score_year, study.history(score_year), study.policy)
 
 
 def _run(study: Study, years: tuple[int, ...], may_replace: bool) -> None:

@@ -6,7 +6,7 @@ from drift_core.display.terminal import say, show_table
 from education_finance_assets.cli.flags import as_arguments
 from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.method.gates.verdict import Verdict
-from education_finance_assets.outputs.next_steps import next_steps
+from education_finance_assets.outputs.next_steps import decide_first, next_steps
 from education_finance_assets.outputs.year_files import PAGE, REPORT, YearFiles, published_years
 from education_finance_assets.study import Study
 
@@ -27,8 +27,11 @@ def show_summary(study: Study, years: Sequence[int], chosen: Mapping[str, object
         _show_block(report)
     # Only for the first: deciding it changes what the later ones are compared with.
     if blocked and not study.policy.chosen_window:
+        year = blocked[0].verdict.year
+        if advice := decide_first(study.registry(year, study.history(year))):
+            say(f"\n{advice}")
         for step in next_steps(blocked[0], as_arguments(chosen)):
-            say(f"\n{blocked[0].verdict.year}: {step.effect}:\n  {step.command}")
+            say(f"\n{year}: {step.effect}:\n  {step.command}")
     say()
     for warning in _warnings(study, verdicts):
         say(warning, style="yellow")
@@ -55,7 +58,11 @@ def _show_block(report: DriftReport) -> None:
 
 
 def _warnings(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
-    lapses = [*study.registry(verdicts[0].year).earlier_lapses, *(each for v in verdicts for each in v.lapsed)]
+    first = verdicts[0].year
+    lapses = [
+        *study.registry(first, study.history(first)).earlier_lapses,
+        *(each for v in verdicts for each in v.lapsed),
+    ]
     warnings = [str(lapse) for lapse in lapses]
     warnings += [
         f"{decision.title} has no effect: this release does not score that year."

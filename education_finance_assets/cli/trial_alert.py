@@ -2,18 +2,22 @@
 
 import typer
 
+from drift_core.alerts.settings import AlertSettings
 from drift_core.display.terminal import ExitStatus, errors_as_messages, say
 from drift_core.settings import dagster_home
 
 
 def send_test_alert() -> None:
     """Send a test alert to the local log and to every alert address."""
-    from drift_core.alerts.receivers import Alert, AlertSettings  # Late: only this command needs Apprise.
+    from drift_core.alerts.receivers import Alert, receivers_of  # Late: only this command needs Apprise.
 
     with errors_as_messages():
         settings = AlertSettings.load()
-    alert = Alert("TEST: Driftgate alerts reach you", f"Nothing is wrong. Real alerts will link to {settings.ui_url}.")
-    outcomes = {receiver.name: receiver.send(alert) for receiver in settings.receivers(dagster_home())}
+    alert = Alert(
+        "TEST: Driftgate alerts reach you",
+        f"Nothing is wrong. Real alerts will link to {settings.pages_url} and {settings.ui_url}.",
+    )
+    outcomes = {receiver.name: receiver.send(alert) for receiver in receivers_of(settings, dagster_home())}
     for name, is_delivered in outcomes.items():
         say(f"{'Delivered to' if is_delivered else 'NOT delivered to'} {name}", style=None if is_delivered else "red")
     if not all(outcomes.values()):

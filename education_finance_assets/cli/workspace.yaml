@@ -5,3 +5,6 @@ load_from:
   - python_module:
       module_name: california_drift_lab.definitions
       location_name: california_drift_lab
+  - python_module:
+      module_name: drift_core.orchestration.definitions
+      location_name: alerts

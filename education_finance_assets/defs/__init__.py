@@ -15,9 +15,10 @@ def build_definitions(
     years: Sequence[int], study: StudyResource, executor: dg.ExecutorDefinition = dg.in_process_executor
 ) -> dg.Definitions:
     """The one pipeline, for the UI, the command line and tests."""
-    everything = dg.AssetSelection.all(include_sources=True)
+    assets = build_assets(years)
+    everything = dg.AssetSelection.assets(*assets)
     return dg.Definitions(
-        assets=build_assets(years),
+        assets=assets,
         jobs=[dg.define_asset_job(JOB_NAME, everything, description="From the inputs to the queue, one run per year.")],
         resources={"study": study, "io_manager": store_of("study")},
         executor=executor,

@@ -5,17 +5,20 @@ from typing import Any
 
 import dagster as dg
 
-from drift_core.orchestration.io_manager import current_partitions, stamped
+from drift_core.orchestration.io_manager import stamped
 from drift_core.orchestration.metadata import SharedAndPartitioned
-from education_finance_assets.defs import checks, columns, metadata, sources
+from education_finance_assets.defs import checks, columns, metadata, sources, status
 from education_finance_assets.method.declarations import Declarations
 from education_finance_assets.method.drift_report import build_drift_report
 from education_finance_assets.method.lists.queue import build_queue
-from education_finance_assets.method.model.features import Features
 from education_finance_assets.method.registry import build_registry
 from education_finance_assets.outputs.judged_year import JudgedYear
+from education_finance_assets.outputs.overview import summarise
 from education_finance_assets.outputs.year_files import YearFiles
 from education_finance_assets.study import CODE, Study
+
+# Tells a blocked run from a crashed one in the list of runs.
+VERDICT_TAG = "verdict"
 
 
 def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
@@ -27,8 +30,8 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
         "group_name": metadata.GROUP,
         "code_version": CODE.version(),
     }
-    history_in = {"stored": current_partitions("features", through_year)}
-    # Earlier years that aren't stored are derived, so whatever reads the history reads these too.
+    # Earlier years are derived from these, or read from the store where that gives the same. A dependency on their
+    # features would also split every backfill in two.
     inputs = [
         dg.AssetDep(sources.RELEASE),
         dg.AssetDep(sources.LIMITS),
@@ -49,63 +52,64 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
         built = study.features(declarations)
         return stamped(context, study.store, built, metadata.of_features(built))
 
-    @dg.asset(ins=history_in, deps=inputs, kinds={"numpy", "json"}, **yearly)
-    def baselines(
-        context: dg.AssetExecutionContext, study: dg.ResourceParam[Study], stored: dict[str, Features]
-    ) -> dg.Output[Any]:
+    @dg.asset(deps=[features, *inputs], kinds={"numpy", "json"}, **yearly)
+    def baselines(context: dg.AssetExecutionContext, study: dg.ResourceParam[Study]) -> dg.Output[Any]:
         """The peer and global baselines, fitted on earlier trusted years, with their registry."""
         year = int(context.partition_key)
         if study.is_founding(year):
             return stamped(context, study.store, None, metadata.FOUNDING)
-        registry = build_registry(year, study.history(year, stored), study.policy)
+        registry = build_registry(year, study.history(year), study.policy)
         return stamped(context, study.store, registry, metadata.of_registry(registry))
 
     @dg.asset(
-        ins=history_in,
-        deps=[baselines, *inputs, sources.SPREADSHEET_FORMAT],
+        deps=[declarations, features, baselines, *inputs, sources.SPREADSHEET_FORMAT],
         check_specs=checks.gate_specs(partitions),
         kinds={"json", "html"},
         **yearly,
     )
-    def drift_report(
-        context: dg.AssetExecutionContext,
-        study: dg.ResourceParam[Study],
-        declarations: Declarations,
-        stored: dict[str, Features],
-    ) -> Iterator[Any]:
-        """The year against the latest trusted year before it. If any of its six gates fails, there is no queue."""
+    def drift_report(context: dg.AssetExecutionContext, study: dg.ResourceParam[Study]) -> Iterator[Any]:
+        """The year against the latest trusted year before it. If any of its gates fails, there is no queue."""
         year = int(context.partition_key)
-        history = study.history(year, stored)
+        history = study.history(year)
         if study.is_founding(year):
+            context.instance.add_run_tags(context.run.run_id, {VERDICT_TAG: "founding"})
             yield stamped(context, study.store, None, metadata.FOUNDING)
             yield from checks.founding_results(history[year])
             return
-        registry = study.registry(year)
-        report = build_drift_report(declarations, history, registry, study.policy.limits)
-        judged = JudgedYear(study, history, registry, report)
+        declared, registry = study.declarations(year), study.registry(year, history)
+        judged = JudgedYear(
+            study, history, registry, build_drift_report(declared, history, registry, study.policy.limits)
+        )
         YearFiles(study.folder, year).publish_verdict(judged)
+        context.instance.add_run_tags(context.run.run_id, {VERDICT_TAG: judged.report.verdict.status})
         yield stamped(context, study.store, judged.report, metadata.of_drift_report(judged))
-        yield from checks.gate_results(judged, declarations)
+        yield from checks.gate_results(judged, declared)
+        if judged.report.verdict.is_blocked:
+            yield status.observation(study, summarise(study, year))
+            context.log.warning(
+                f"{year} is blocked, so this run stops here by design. {judged.report.explanations[0].summary}"
+            )
 
     @dg.asset(
-        ins=history_in,
-        deps=[baselines, drift_report, sources.SPREADSHEET_FORMAT],
+        deps=[features, baselines, drift_report, sources.SPREADSHEET_FORMAT],
         kinds={"csv", "json", "html"},
         metadata=columns.SIGNALS,
+        output_required=False,
         **yearly,
     )
-    def review_queue(
-        context: dg.AssetExecutionContext, study: dg.ResourceParam[Study], stored: dict[str, Features]
-    ) -> dg.Output[None]:
-        """Unusual declarations for a person to read: signals, never findings. A blocked year has none."""
+    def review_queue(context: dg.AssetExecutionContext, study: dg.ResourceParam[Study]) -> Iterator[Any]:
+        """Unusual declarations for a person to read: signals, never findings. Only a year that has a queue is green."""
         year = int(context.partition_key)
         if study.is_founding(year):
-            return stamped(context, study.store, None, metadata.FOUNDING)
+            yield status.observation(study, summarise(study, year))
+            return
         # Blocking checks stop only the run that they are in, so the queue reads the verdict for itself.
-        report = study.drift_report(year)
-        judged = JudgedYear(study, study.history(year, stored), study.registry(year), report)
-        queue = build_queue(judged.history, judged.registry, report.verdict)
+        report, history = study.drift_report(year), study.history(year)
+        if report.verdict.is_blocked:
+            yield status.observation(study, summarise(study, year))
+        judged = JudgedYear(study, history, study.registry(year, history), report)
+        queue = build_queue(history, judged.registry, report.verdict)
         YearFiles(study.folder, year).publish_queue(judged, queue)
-        return stamped(context, study.store, None, metadata.of_queue(judged, queue))
+        yield stamped(context, study.store, None, status.of_year(study, summarise(study, year)))
 
     return [sources.build_sources(partitions), declarations, features, baselines, drift_report, review_queue]

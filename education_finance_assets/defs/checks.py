@@ -6,8 +6,9 @@ from typing import Any
 import dagster as dg
 
 from drift_core.display import markdown
-from drift_core.orchestration.run_news import DATA, EXPLANATION, VERDICT_ID
+from drift_core.orchestration.run_news import DATA, EXPLANATION, PAGE, VERDICT_ID
 from drift_core.storage.encoding import fingerprint
+from education_finance_assets.defs.metadata import page_of
 from education_finance_assets.method.decisions import values_sha256
 from education_finance_assets.method.declarations import Declarations
 from education_finance_assets.method.gates.measures import GATES, MEASURED_GATES, SCHEMA_GATE
@@ -47,6 +48,7 @@ def gate_results(judged: JudgedYear, declarations: Declarations) -> Iterator[dg.
             facts |= {
                 EXPLANATION: judged.report.explanations[0].summary,
                 DATA: judged.study.release.identity.title,
+                PAGE: page_of(judged.study, judged.year),
                 VERDICT_ID: verdict_id,
             }
         yield dg.AssetCheckResult(

@@ -1,17 +1,19 @@
 """What an operator sees of each asset in the UI."""
 
+from typing import Any
+
 import dagster as dg
 
 from drift_core.display import markdown
-from drift_core.orchestration.metadata import Metadata, of_table
+from drift_core.orchestration.metadata import Metadata, of_table, page_link
 from education_finance_assets.defs import columns
 from education_finance_assets.method.declarations import Declarations
 from education_finance_assets.method.gates.measures import GATES
-from education_finance_assets.method.lists.queue import Queue
 from education_finance_assets.method.model.features import Features
 from education_finance_assets.method.registry import Registry
 from education_finance_assets.outputs.judged_year import JudgedYear
-from education_finance_assets.outputs.year_files import PAGE
+from education_finance_assets.outputs.year_files import PAGE, YearFiles
+from education_finance_assets.study import Study
 
 GROUP = "education_finance_assets"
 FOUNDING: Metadata = {"note": "founding year: learned from, never scored, so there is no file"}
@@ -49,6 +51,7 @@ def of_drift_report(judged: JudgedYear) -> Metadata:
     explanations = markdown.bullets(found.summary for found in judged.report.explanations)
     return {
         "status": verdict.status,
+        "page": page_of(judged.study, judged.year),
         "reference_year": str(verdict.reference_year),
         "gates": dg.MetadataValue.md(markdown.table(["Gate", "Measure", ""], gates)),
         "explanations": dg.MetadataValue.md(explanations or "none"),
@@ -58,21 +61,9 @@ def of_drift_report(judged: JudgedYear) -> Metadata:
         "distributions": dg.MetadataValue.md(
             markdown.image(judged.distributions_png, "The year against its reference year")
         ),
-        **_whereabouts(judged),
+        "release": judged.study.release.identity.title,
     }
 
 
-def of_queue(judged: JudgedYear, queue: Queue) -> Metadata:
-    return {
-        "signals": len(queue.peer_signals),
-        "own_history_signals": len(queue.own_history_signals),
-        "rows_quarantined": queue.rows_quarantined,
-        "rows_screened": queue.rows_screened,
-        **of_table(queue.peer_signals),
-        **_whereabouts(judged),
-    }
-
-
-def _whereabouts(judged: JudgedYear) -> Metadata:
-    page = judged.study.folder.root / str(judged.year) / PAGE
-    return {"release": judged.study.release.identity.title, "page": dg.MetadataValue.path(str(page))}
+def page_of(study: Study, year: int) -> dg.MetadataValue[Any]:
+    return page_link(study.settings, YearFiles(study.folder, year).path(PAGE))

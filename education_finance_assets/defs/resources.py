@@ -8,8 +8,13 @@ from typing import Any, Self
 import dagster as dg
 from pydantic import Field
 
+from drift_core.orchestration.executor import handed_over
 from drift_core.orchestration.settings_resource import SettingsResource, notices_in_log
+from drift_core.orchestration.sources import observe_changes
 from drift_core.settings import JobSettings
+from education_finance_assets.decision_file import DecisionsInHand
+from education_finance_assets.defs import status
+from education_finance_assets.defs.sources import read_sources
 from education_finance_assets.method.gates.window import ChosenWindow
 from education_finance_assets.outputs.withdrawal import require_safe_to_run, withdraw_outdated
 from education_finance_assets.settings import EducationSettings
@@ -37,12 +42,26 @@ class StudyResource(SettingsResource[Study]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Study]:
-        study = Study.open(EducationSettings.checked(self.values_for(EducationSettings)), self.chosen_window())
+        instance, run = context.instance, context.run
+        assert instance is not None
+        handed = handed_over(instance, run.run_id) if run else None
+        settings = EducationSettings.checked(self.values_for(EducationSettings))
+        study = Study.open(
+            settings, self.chosen_window(), DecisionsInHand.model_validate_json(handed) if handed else None
+        )
         with notices_in_log(context):
             # Here and not in an asset, so that no selection of assets can leave an outdated queue standing.
             require_safe_to_run(study, self.replace)
-            withdraw_outdated(study)
-            yield study
+            status.report_withdrawals(instance, study, withdraw_outdated(study))
+            if instance.is_ephemeral:  # Nobody will see its graph.
+                yield study
+                return
+            observe_changes(instance, read_sources(study))
+            try:
+                yield study
+            finally:
+                if settings.has_served_output:
+                    status.report_years(instance, study)
 
 
 class CommandStudy(StudyResource):
@@ -57,3 +76,11 @@ class CommandStudy(StudyResource):
 
     def chosen_window(self) -> ChosenWindow | None:
         return ChosenWindow(**self.window) if self.window else None
+
+
+def decisions_for_workers(run: dg.DagsterRun) -> str:
+    """Workers go by the file on the machine that launched the run, and need no copy of it."""
+    config: Any = run.run_config
+    named = config.get("resources", {}).get("study", {}).get("config", {}).get("decisions")
+    settings = EducationSettings.checked({"decisions": named}) if named else EducationSettings.load_served()
+    return DecisionsInHand.read(settings.decisions_path).model_dump_json()

@@ -4,7 +4,7 @@ Each is bound by a hash to the values that it was made on, so none outlives its 
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
@@ -115,6 +115,18 @@ class Lapse:
 
     def __str__(self) -> str:
         return f"{self.decision.title}, by {self.decision.by}, has lapsed: {self.because}."
+
+
+def unreplaced(
+    lapses: Iterable[Lapse], recorded: Sequence[Decision], standing: Collection[Decision], is_blocked: bool
+) -> tuple[Lapse, ...]:
+    """Leave out a lapse once a later decision stands in its place, or has given the year its queue."""
+
+    def is_replaced(old: Decision) -> bool:
+        later = [new for new in recorded[recorded.index(old) + 1 :] if new in standing]
+        return any(not is_blocked or new.title == old.title for new in later)
+
+    return tuple(lapse for lapse in lapses if not is_replaced(lapse.decision))
 
 
 @dataclass(frozen=True)

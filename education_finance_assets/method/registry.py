@@ -42,6 +42,8 @@ class Registry:
     excluded_rows: tuple[dict[str, int], ...]
     earlier_decisions: tuple[Decision, ...]
     earlier_lapses: tuple[Lapse, ...]
+    # The years between the reference year and this one, all of which are blocked.
+    blocked_since_reference: tuple[int, ...]
 
 
 def build_registry(year: int, history: History, policy: Policy) -> Registry:
@@ -62,6 +64,7 @@ def build_registry(year: int, history: History, policy: Policy) -> Registry:
         excluded_rows=tuple({"year": used, **history[used].exclusions} for used in used_years),
         earlier_decisions=tuple(decision for verdict in past.verdicts for decision in verdict.decisions),
         earlier_lapses=tuple(lapse for verdict in past.verdicts for lapse in verdict.lapsed),
+        blocked_since_reference=tuple(each.year for each in past.verdicts if each.year > past.trusted_years[-1]),
     )
 
 

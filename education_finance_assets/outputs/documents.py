@@ -30,6 +30,7 @@ def drift_report_json(judged: JudgedYear) -> bytes:
         nominal_psi=judged.report.nominal_psi,
         intervals=judged.report.intervals,
         explanations=[_explanation(found) for found in judged.report.explanations],
+        decide_first=judged.decide_first,
         next_steps=judged.next_steps,
         lapsed_decisions=judged.lapsed,
     )

@@ -10,7 +10,7 @@ from education_finance_assets.method.gates.window import History
 from education_finance_assets.method.model.features import FEATURE_SCHEMA
 from education_finance_assets.method.registry import Registry
 from education_finance_assets.outputs import plots
-from education_finance_assets.outputs.next_steps import Step, next_steps, portable_flags
+from education_finance_assets.outputs.next_steps import Step, decide_first, next_steps, portable_flags
 from education_finance_assets.study import CODE, Study
 
 
@@ -39,6 +39,11 @@ class JudgedYear:
         if self.registry.window.is_chosen_by_hand:
             return []  # Decisions are made against the usual window.
         return next_steps(self.report, portable_flags(self.study.release.identity))
+
+    @property
+    def decide_first(self) -> str | None:
+        applies = self.report.verdict.is_blocked and not self.registry.window.is_chosen_by_hand
+        return decide_first(self.registry) if applies else None
 
     @cached_property
     def distributions_png(self) -> bytes:

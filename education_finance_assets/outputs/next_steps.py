@@ -1,4 +1,4 @@
-"""The `decide` commands that would apply to a blocked year."""
+"""The decisions that would give a blocked year a queue."""
 
 import shlex
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from education_finance_assets.method.decisions import as_typed
 from education_finance_assets.method.drift_report import DriftReport
+from education_finance_assets.method.registry import Registry
 from education_finance_assets.releases import kaggle
 from education_finance_assets.releases.release import ReleaseIdentity
 
@@ -17,6 +18,17 @@ WHO, WHY = "YOUR NAME", "WHY"
 class Step:
     effect: str
     command: str
+    # COLUMN=VALUE; None for an acceptance.
+    quarantine: str | None
+
+
+def decide_first(registry: Registry) -> str | None:
+    if not registry.blocked_since_reference:
+        return None
+    return (
+        f"Decide {registry.blocked_since_reference[0]} first. It is blocked too, which is why {registry.year} is "
+        f"compared with {registry.window.reference_year}. Once it is trusted, {registry.year} is judged afresh."
+    )
 
 
 def next_steps(report: DriftReport, release_flags: Sequence[str]) -> list[Step]:
@@ -24,26 +36,31 @@ def next_steps(report: DriftReport, release_flags: Sequence[str]) -> list[Step]:
     if not verdict.is_blocked:
         return []
 
-    def decide(*action: str) -> str:
+    def step(effect: str, quarantine: str | None = None) -> Step:
+        action = ["--quarantine", quarantine] if quarantine else ["--accept"]
         words = ["education-finance", "decide", "--year", str(verdict.year), *action, *release_flags]
-        return f'{shlex.join(words)} --by "{WHO}" --reason "{WHY}"'
+        return Step(effect, f'{shlex.join(words)} --by "{WHO}" --reason "{WHY}"', quarantine)
 
-    steps = []
-    for found in report.explanations:
-        if found.figures.get("can_be_quarantined"):
-            failing = ", ".join(found.figures["failed_gates_without"])
-            outcome = f"the rest would still fail {failing}" if failing else "the rest would pass every gate"
-            command = decide("--quarantine", f"{found.column}={as_typed(found.value)}")
-            steps.append(Step(f"If those {found.rows:,} rows are faulty, set them aside; {outcome}", command))
+    steps = [
+        step(
+            f"If those {found.rows:,} rows are faulty, set them aside; the rest would pass every gate",
+            f"{found.column}={as_typed(found.value)}",
+        )
+        for found in report.explanations
+        if found.figures.get("can_be_quarantined") and not found.figures["failed_gates_without"]
+    ]
     if not verdict.obstacle_to_acceptance:
-        steps.append(Step("If the change is real, accept the year as the new normal", decide("--accept")))
+        steps.append(step("If the change is real, accept the year as the new normal"))
     return steps
 
 
 def portable_flags(release: ReleaseIdentity) -> list[str]:
-    """Flags that choose this release. Published files hold no path, so a local folder is a placeholder."""
+    """Flags that choose this release. Published files hold no path, so a local one goes by its hash."""
     if release.is_sample:
         return ["--sample"]
-    pin = [] if kaggle.pinned_version(release.manifest_sha256) else ["--manifest-sha256", release.manifest_sha256]
-    version = release.dataset_version
-    return [*(["--dataset-version", str(version)] if version else ["--release-dir", "RELEASE_DIR"]), *pin]
+    version = ["--dataset-version", str(release.dataset_version)] if release.dataset_version else []
+    return (
+        version
+        if kaggle.pinned_version(release.manifest_sha256)
+        else [*version, "--manifest-sha256", release.manifest_sha256]
+    )

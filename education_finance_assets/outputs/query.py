@@ -39,13 +39,17 @@ class Answer:
     rows: list[tuple[Any, ...]]
     # Their results were left out, because they rest on a decision that has been withdrawn.
     years_left_out: list[int]
+    # Their results rest on decisions, and it is not known whether those still stand.
+    years_unchecked: list[int]
 
 
 def run_query(folder: Folder, sql: str, decisions: Collection[Decision] | None) -> Answer:
     """One SELECT. `decisions` are those in force for this folder, or None where that is not known."""
-    left_out = set()
+    left_out, unchecked = set(), set()
 
     def is_served(year: int, rests_on: Sequence[Decision]) -> bool:
+        if decisions is None and rests_on:
+            unchecked.add(year)
         if decisions is None or set(rests_on) <= set(decisions):
             return True
         left_out.add(year)
@@ -59,13 +63,17 @@ def run_query(folder: Folder, sql: str, decisions: Collection[Decision] | None) 
             if [statement.type for statement in database.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
                 raise UsageError("Give exactly one SELECT statement: a query can't change or write anything.")
             result = database.execute(sql)
-            return Answer([column[0] for column in result.description], result.fetchall(), sorted(left_out))
+            return Answer(
+                [column[0] for column in result.description], result.fetchall(), sorted(left_out), sorted(unchecked)
+            )
         except duckdb.Error as error:
             raise DriftgateError(f"{error}\nThe tables are {', '.join(sorted(tables))}.") from None
 
 
 def _stored_tables(folder: Folder, is_served: _IsServed) -> Iterator[tuple[str, pa.Table]]:
     releases = stored_releases(folder)
+    if not releases and any(published_years(folder)):
+        return  # The store was deleted, and what is published stands without it.
     if len(releases) != 1:
         state = "is changing from one release to another" if releases else "holds no results"
         raise DriftgateError(
@@ -92,7 +100,7 @@ def _published_tables(folder: Folder, is_served: _IsServed) -> dict[str, pd.Data
         queue, report = files.queue(), files.report()
         if not report or not is_served(files.year, report.lineage.decisions):
             continue
-        summary = report.model_dump(exclude={"measures", "lineage"})
+        summary = report.model_dump(exclude={"measures", "explanations", "lineage"})
         reports.append(summary | report.measures | {"is_sample": report.lineage.is_sample})
         # A run may have replaced the verdict between the two reads.
         if queue and queue.lineage == report.lineage:

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from pydantic import TypeAdapter
 
 from drift_core.errors import DriftgateError, notices
+from drift_core.settings import settings_path
 from drift_core.storage import artifacts
+from drift_core.storage.folder import Folder
 from drift_core.storage.store import intact_files
 from education_finance_assets.method.decisions import Decision
 from education_finance_assets.outputs.year_files import YearBasis, YearFiles, published_years
@@ -18,7 +20,8 @@ def require_safe_to_run(study: Study, may_replace: bool = False) -> None:
     """Refuse a run that would overwrite a person's file, or is likely to withdraw results by mistake."""
     if not may_replace:
         _require_same_kind_of_results(study)
-        require_decisions_file(study)
+    require_decisions_file(study)
+    _require_settings_file(study)
     study.require_room_in_store()
     for year in study.scored_years:
         YearFiles(study.folder, year).require_room()
@@ -27,27 +30,26 @@ def require_safe_to_run(study: Study, may_replace: bool = False) -> None:
 def require_decisions_file(study: Study) -> None:
     """A file that is missing was more likely mislaid than emptied."""
     path = study.settings.decisions_path
-    if not path.exists() and (
-        years := [files.year for files, basis in published_years(study.folder) if basis.decisions]
-    ):
+    if not study.has_decisions_file and (years := [year for year, basis in _of_same_kind(study) if basis.decisions]):
         raise DriftgateError(
             f"There is no decisions file at {path}, but what {study.folder.root} holds of {_listed(years)} rests on "
             "one, so nothing was changed. Run from the folder that has the file, or name it with --decisions. "
-            "To withdraw every decision, leave an empty file."
+            "To start with no decisions, leave an empty file."
         )
 
 
-def withdraw_outdated(study: Study) -> None:
-    """Remove what other releases, limits or decisions produced.
+def withdraw_outdated(study: Study) -> dict[int, str]:
+    """Remove what other releases, limits or decisions produced. Returns each year that went, with the reason.
 
     What only other code or another spreadsheet format produced says so itself, and stands until its year is run.
     """
-    folder = study.folder
+    folder, withdrawn = study.folder, {}
     with folder.exclusive():
         for files, basis in list(published_years(folder)):
-            if why := _why_untrue(study, files.year, basis):
+            if why := why_untrue(study, files.year, basis):
                 what = "queue" if files.has_queue else "report"
                 files.withdraw()
+                withdrawn[files.year] = why
                 notices.warning(f"Withdrew the {what} of {files.year}: {why}.")
         for namespace in stored_releases(folder):
             if namespace != study.store.namespace:
@@ -55,14 +57,36 @@ def withdraw_outdated(study: Study) -> None:
         folder.remove(
             *(study.store.path("features", str(year)) for year in study.years if _has_untrue_features(study, year))
         )
+    return withdrawn
 
 
 def decisions_behind(features: artifacts.Artifact) -> list[Decision]:
     return _DECISIONS.validate_python(features.facts["decisions"])
 
 
+def real_results(folder: Folder) -> dict[int, YearBasis]:
+    return {files.year: basis for files, basis in published_years(folder) if not basis.is_sample}
+
+
+def _of_same_kind(study: Study) -> list[tuple[int, YearBasis]]:
+    is_sample = study.release.identity.is_sample
+    return [(files.year, basis) for files, basis in published_years(study.folder) if basis.is_sample == is_sample]
+
+
+def _require_settings_file(study: Study) -> None:
+    """Only that file sets limits, so without it this is more likely the wrong folder than a change of mind."""
+    if settings_path().exists() or study.policy.limits.changed:
+        return
+    if years := [year for year, basis in _of_same_kind(study) if basis.limits != study.policy.limits]:
+        raise DriftgateError(
+            f"There is no settings file at {settings_path()}, but what {study.folder.root} holds of {_listed(years)} "
+            "rests on limits from one, so nothing was changed. Run from the folder that has the file. "
+            "To go back to the default limits, leave an empty file."
+        )
+
+
 def _require_same_kind_of_results(study: Study) -> None:
-    real = {files.year: basis for files, basis in published_years(study.folder) if not basis.is_sample}
+    real = real_results(study.folder)
     if real and study.release.identity.is_sample:
         slip = "this run is of the sample"
     elif lacking := [year for year in real if year not in study.scored_years]:
@@ -77,10 +101,10 @@ def _require_same_kind_of_results(study: Study) -> None:
     )
 
 
-def _why_untrue(study: Study, year: int, basis: YearBasis) -> str | None:
+def why_untrue(study: Study, year: int, basis: YearBasis) -> str | None:
     if basis.manifest_sha256 != study.release.identity.manifest_sha256:
         return "it came from another release"
-    if basis.limits != study.policy.limits.model_dump(mode="json"):
+    if basis.limits != study.policy.limits:
         return "the limits have changed"
     if basis.inputs_id != study.inputs_id(year):
         gone = [decision.title for decision in basis.decisions if decision not in study.decisions]

@@ -1,8 +1,8 @@
 """A year's published files: how they are read, and written so that a queue never stands beside another verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 import pandas as pd
 from pydantic import BaseModel, ValidationError
@@ -13,6 +13,7 @@ from drift_core.storage.folder import Folder
 from drift_core.storage.publication import Publication
 from education_finance_assets.method.decisions import Decision
 from education_finance_assets.method.declarations import POPULATION
+from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.gates.window import Window
 from education_finance_assets.method.lists.queue import Queue
 from education_finance_assets.outputs import documents
@@ -38,7 +39,7 @@ class YearBasis(BaseModel):
     dataset_slug: str | None
     dataset_version: int | None
     manifest_sha256: str
-    limits: dict[str, Any]
+    limits: Limits
     decisions: tuple[Decision, ...]
     window: Window
     inputs_id: str
@@ -46,12 +47,17 @@ class YearBasis(BaseModel):
     data_version: str | None = None
 
 
+class PublishedExplanation(BaseModel):
+    summary: str
+
+
 class PublishedReport(BaseModel):
     year: int
-    status: str
+    status: Literal["passed", "blocked", "accepted"]
     reference_year: int
     failed_gates: list[str]
     measures: dict[str, float | None]
+    explanations: list[PublishedExplanation]
     lineage: YearBasis
 
 
@@ -120,6 +126,9 @@ class YearFiles(Publication[YearBasis]):
                     f"was not written. Materialise drift_report for {self.year} first."
                 )
             self.add(self._placed(files), report.lineage)
+
+    def is_own(self, document: Mapping[str, Any]) -> bool:
+        return document.get("year") == self.year
 
     def rebuilt_contents(self) -> Iterator[tuple[str, bytes]]:
         """The spreadsheets, which people do write in, follow from the queue's JSON."""

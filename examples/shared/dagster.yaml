@@ -20,3 +20,12 @@ concurrency:
 run_monitoring:
   enabled: true
   max_runtime_seconds: 1800
+
+retention:
+  schedule:
+    purge_after_days: 30
+  sensor:
+    purge_after_days:
+      skipped: 2
+      failure: 14
+      success: 90

@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 from drift_core.display.terminal import DecimalFlag, ExitStatus, errors_as_messages, say, say_what_was_read, show_table
 from drift_core.errors import DriftgateError
+from drift_core.settings import local_path
 from drift_core.storage.folder import Folder
 from drift_core.tables import DecimalMark, Table, read_tables
 from model_monitor.method import FALSE_ALARM_RATE
@@ -41,7 +42,7 @@ def check(
 
     columns = Columns(id_column, prediction, target, categorical or (), ignore or ())
     with errors_as_messages():
-        folder = Folder(output)
+        folder = Folder(output if "://" in output else local_path(output))
         check_files(folder).require_room()
         tables = [_read(path, columns.keys, decimal) for path in (reference, batch)]
         given = _read(labels, columns.keys, decimal) if labels else None

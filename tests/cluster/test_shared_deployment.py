@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import dagster as dg
+import requests
 from dagster_graphql import DagsterGraphQLClient
 
 from california_drift_lab.cli import app as lab_app
@@ -72,20 +73,28 @@ def test_the_same_bytes_as_a_local_run_though_a_worker_is_killed(postgres, redis
         ] == ["BLOCKED: drift_report 2023"]
         assert "blocked" in education("query", "SELECT status FROM drift_reports WHERE year = 2023").output
 
+        assert "2023 is blocked" in requests.get(f"{ui.desk}/education/2023/report.html").text
+
         client = DagsterGraphQLClient("127.0.0.1", ui.port)
+        form = {"year": 2023, "accept": True, "by": "Test Operator", "reason": "A test"}
+        client.submit_job_execution("record_decision", run_config={"ops": {"decide": {"config": form}}})
+        assert ui.finished_runs(7, seconds=600)[-1]["verdict"] == "accepted"
+        assert requests.get(f"{ui.desk}/education/2023/review_queue.csv").ok
+
         run_id = client.submit_job_execution(JOB_NAME, tags=WHOLE_GRID)
         eventually(lambda: bucket.find("results/lab/store/lab/batch_results"), seconds=600)
         victim = dict(assignments(instance, run_id))["batch_results"]
         os.killpg(workers[victim].pid, signal.SIGKILL)
         assert len(bucket.find("results/lab/store/lab/batch_results")) < 500
 
-        assert ui.finished_runs(6, seconds=900)[-1]["status"] == "SUCCESS"
+        assert ui.finished_runs(8, seconds=900)[-1]["status"] == "SUCCESS"
         assert dict(assignments(instance, run_id))["batch_results"] != victim
         assert stored(bucket, "lab") == local("local_lab")
         assert SECRET not in repr(
             [instance.all_logs(run_id), instance.get_job_snapshot(instance.get_run_by_id(run_id).job_snapshot_id)]
         )
-    assert not [*Path().glob("output"), *Path().glob("*/output"), *home.glob("history")]
+    assert list(all_bytes("output")) == ["sample/decisions.toml"]
+    assert not [*Path().glob("*/output"), *home.glob("history")]
 
 
 def test_a_store_that_refuses_gets_one_clear_message(bucket):

@@ -1,14 +1,20 @@
 """Small releases, and short ways to run the pipeline on them."""
 
+import socket
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 import numpy as np
 import pandas as pd
+import uvicorn
 
+from drift_core.alerts.settings import AlertSettings
 from education_finance_assets.cli import app
 from education_finance_assets.defs import JOB_NAME, build_definitions
 from education_finance_assets.defs.resources import StudyResource
+from education_finance_assets.desk.app import build_desk
 from education_finance_assets.method.declarations import CODE, VALUE, declare
 from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.gates.window import Policy, replay
@@ -114,3 +120,16 @@ def queue_of(rows, year):
     history = history_of(rows)
     registry = build_registry(year, history, Policy(min(history), Limits()))
     return build_queue(history, registry, verdicts_of(rows)[year])
+
+
+@contextmanager
+def desk(**links):
+    """The desk in a thread, on the settings in the working folder. Yields its URL."""
+    server = uvicorn.Server(uvicorn.Config(build_desk(AlertSettings(**links)), log_level="warning"))
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        (thread := threading.Thread(target=server.run, args=[[listening]])).start()
+        try:
+            yield f"http://127.0.0.1:{listening.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,4 +1,6 @@
 import hashlib
+import html
+import re
 import shlex
 import struct
 from pathlib import Path
@@ -8,9 +10,21 @@ import pandas as pd
 import pytest
 
 from education_finance_assets.decision_file import read_decisions
+from education_finance_assets.defs.decide import record_decision
 from education_finance_assets.method.decisions import values_sha256
 from education_finance_assets.method.declarations import CODE, VALUE, declare
-from tests.education.support import OUT, decide, education, has_queue, materialise, open_study, pin, run_release, towns
+from tests.education.support import (
+    OUT,
+    decide,
+    education,
+    failure,
+    has_queue,
+    materialise,
+    open_study,
+    pin,
+    run_release,
+    towns,
+)
 from tests.support import read_json, write_settings
 
 DECISIONS = Path("decisions.toml")
@@ -212,3 +226,49 @@ def test_format_1_stays_readable_and_its_hash_stays_the_same():
     accepted, quarantined = read_decisions(DECISIONS)
     assert accepted.values_sha256 == values_sha256(declare(2022, pd.DataFrame(columns).assign(year=2022)).rows)
     assert (accepted.failed_gates, quarantined.column, quarantined.value) == (("psi",), "form", "7")
+
+
+def test_the_command_on_the_page_runs_as_copied_for_a_release_named_by_flags():
+    run_release(pin(faulty()))
+    page = html.unescape((OUT / "2022/report.html").read_text())
+    command = re.search(r"<pre>(.*?)</pre>", page)[1].replace("YOUR NAME", "Test Operator").replace("WHY", "A test")
+    assert str(Path.cwd()) not in page
+    assert "2022 will have a queue" in education(*shlex.split(command)[1:]).output
+    assert "is not the one in the settings" in decide({"manifest_sha256": "0" * 64}, 2022, "--accept").output
+
+
+def test_a_later_blocked_year_points_to_the_earliest_and_offers_no_futile_quarantine():
+    later = faulty().query("year == 2022").assign(year=2023)
+    later[VALUE] = 8000 * (later[VALUE] / 8000) ** 1.4
+    run_release(pin(pd.concat([faulty(), later])))
+    assert (report(2022)["decide_first"], report(2022)["next_steps"][0]["quarantine"]) == (None, "form=7")
+    assert report(2023)["decide_first"].startswith("Decide 2022 first")
+    assert "form" in [found.get("column") for found in report(2023)["explanations"]]
+    assert [step["quarantine"] for step in report(2023)["next_steps"]] == [None]
+
+
+def test_a_lapse_that_a_newer_decision_replaced_is_not_shown():
+    decide(pin(faulty()), 2022, "--accept")
+    corrected = pin(faulty().assign(**{VALUE: lambda rows: rows[VALUE] + 1}))
+    assert verdict(corrected, 2022) == ("blocked", ["the year's values have changed"])
+    assert "lapsed" not in decide(corrected, 2022, "--quarantine", "form=7").output
+    assert verdict(corrected, 2022) == ("passed", [])
+
+
+def test_the_job_records_what_the_command_would_and_refuses_what_it_would():
+    write_settings(education=pin(faulty()))
+
+    def launch(**form):
+        form = {"year": 2022, "by": "Test Operator", "reason": "A test"} | form
+        return record_decision.execute_in_process({"ops": {"decide": {"config": form}}}, raise_on_error=False)
+
+    for form, words in [
+        ({"accept": True, "by": "YOUR NAME"}, "Fill in"),
+        ({}, "either"),
+        ({"quarantine": "form=9"}, "no rows"),
+    ]:
+        assert words in failure(launch(**form))
+    assert not DECISIONS.exists()
+    assert launch(quarantine="form=7").success
+    decide({}, 2022, "--quarantine", "form=7", "--decisions", "by_command.toml")
+    assert DECISIONS.read_bytes() == Path("by_command.toml").read_bytes()

@@ -5,7 +5,7 @@ import pytest
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 from dagster._core.loader import LoadingContextForTest
 
-from drift_core.orchestration.sources import source_sensor
+from drift_core.orchestration.sources import observe_changes
 from drift_core.storage import artifacts
 from education_finance_assets import study
 from education_finance_assets.defs import JOB_NAME, columns
@@ -34,9 +34,7 @@ def instance(release):
 
 def why_stale(instance, settings):
     """What the UI would give as the causes for each year's report, once the sensor has looked."""
-    sensor = source_sensor("inputs", lambda: read_sources(open_study(settings)))
-    for event in sensor.evaluate_tick(dg.build_sensor_context(instance=instance)).asset_events:
-        instance.report_runless_asset_event(event)
+    observe_changes(instance, read_sources(open_study(settings)))
     graph = definitions(settings).resolve_asset_graph()
     resolver = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
     causes = {year: resolver.get_stale_root_causes(dg.AssetKey("drift_report"), str(year)) for year in YEARS}

@@ -13,7 +13,7 @@ from education_finance_assets.method.lists.queue import build_queue
 from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.outputs.year_files import YearFiles
 from education_finance_assets.settings import EducationSettings
-from tests.education.support import OUT, definitions, failure, has_queue, materialise, open_study, pin, towns
+from tests.education.support import OUT, decide, definitions, failure, has_queue, materialise, open_study, pin, towns
 from tests.support import all_bytes, read_json, write_settings
 
 ROWS = towns({2020: 1, 2021: 1, 2022: 1.4, 2023: 1})
@@ -30,7 +30,7 @@ def job_from_settings_file():
     return definitions({}).resolve_job_def(JOB_NAME)
 
 
-def test_six_blocking_checks_give_a_result_for_the_year(release):
+def test_blocking_checks_give_a_result_for_the_year(release):
     result = materialise(release, 2022)
     checks = {check.check_name: check for check in result.get_asset_check_evaluations()}
     assert {name: check.passed for name, check in checks.items()} == {gate: gate != "spread_ratio" for gate in GATES}
@@ -45,7 +45,7 @@ def test_a_founding_year_is_checked_for_its_schema_only(release):
     result = materialise(release, 2020)
     notes = {check.check_name: check.description for check in result.get_asset_check_evaluations()}
     assert [name for name, note in notes.items() if note != "founding year: not compared"] == ["schema"]
-    assert len(result.get_asset_materialization_events()) == len(ASSETS)
+    assert [event.asset_key.path[-1] for event in result.get_asset_materialization_events()] == ASSETS[:-1]
     assert not (OUT / "2020").exists()
 
 
@@ -75,6 +75,19 @@ def test_re_execution(release):
         ) as again:
             assert "2022 is blocked" in failure(again)
     assert not has_queue(2022)
+
+
+def test_re_execution_after_a_decision_gives_the_queue(release):
+    write_settings(education=release)
+    with dg.instance_for_test() as instance:
+        blocked = materialise(release, 2022, instance=instance)
+        decide(release, 2022, "--accept")
+        from_failure = dg.ReexecutionOptions.from_failure(blocked.run_id, instance)
+        job = dg.reconstructable(job_from_settings_file)
+        assert dg.execute_job(
+            job, instance, reexecution_options=from_failure, tags={"dagster/partition": "2022"}
+        ).success
+    assert has_queue(2022)
 
 
 def test_a_backfill_split_into_a_run_per_asset_and_in_any_order_gives_the_same_files(release):
@@ -140,7 +153,7 @@ def test_a_year_that_is_blocked_now_loses_its_queue_and_keeps_peoples_notes(rele
 def test_a_slow_run_cannot_put_its_queue_beside_a_newer_block(release):
     materialise(release, 2021)
     slow = open_study(release)
-    judged = JudgedYear(slow, slow.history(2021, {}), slow.registry(2021), slow.drift_report(2021))
+    judged = JudgedYear(slow, slow.history(2021), slow.registry(2021, {}), slow.drift_report(2021))
     materialise({**release, **TIGHT}, 2021)
     with pytest.raises(DriftgateError, match="was not written"):
         YearFiles(slow.folder, 2021).publish_queue(

@@ -87,6 +87,35 @@ def test_a_misspelt_decisions_file(release):
     assert_refused(lambda: run_release(release, "--decisions", "decisons.toml", "--score-year", 2021), "decisons.toml")
 
 
+def test_a_decision_does_not_start_a_second_file_or_put_the_sample_in_the_real_one(release):
+    quarantine = ["--quarantine", "state_code=BA", "--decisions"]
+    assert_refused(lambda: decide(release, 2021, *quarantine, "decisons.toml"), "no decisions file")
+    before = all_bytes(".")
+    assert "about the sample" in decide({}, 2022, "--sample", *quarantine, "decisions.toml").stderr
+    assert all_bytes(".") == before
+
+
+def test_limits_are_not_dropped_because_the_settings_file_is_out_of_sight(release):
+    write_settings(education={"limits": {"psi": 0.3}})
+    run_release(release, "--score-year", 2023)
+    Path("driftgate.toml").unlink()
+    assert_refused(lambda: run_release(release, "--score-year", 2021), "no settings file", "2023 rests on limits")
+
+
+def test_a_link_to_notes_is_kept_with_its_content(release):
+    (queue := OUT / "2021/review_queue.csv").unlink()
+    write("notes.csv")
+    queue.symlink_to("../../../notes.csv")
+    run_release(release, "--score-year", 2021)
+    assert (all_bytes(OUT / "kept"), Path("notes.csv").read_text()) == ({"2021/review_queue.csv": b"mine"}, "mine")
+
+
+def test_a_copy_of_a_year_is_not_another_year(release):
+    shutil.copytree(OUT / "2021", OUT / "2019")
+    shutil.rmtree(OUT / "store")
+    assert answer("select min(year) from review_queue") == "2021"
+
+
 def test_a_run_or_a_decision_from_a_subfolder(release, monkeypatch):
     Path("below").mkdir()
     monkeypatch.chdir("below")
@@ -94,7 +123,9 @@ def test_a_run_or_a_decision_from_a_subfolder(release, monkeypatch):
     before = all_bytes("..")
     assert_refused(lambda: run_release(above, "--score-year", 2021), "no decisions file", "2022, 2023 rests on one")
     assert_refused(lambda: decide(above, 2021, "--quarantine", "state_code=BA"), "no decisions file")
+    assert_refused(lambda: run_release(above, "--replace"), "no decisions file")
     assert all_bytes("..") == before
+    assert "may have been withdrawn" in education("query", "select 1", "--output", above["output"]).stderr
 
 
 @pytest.mark.parametrize(
@@ -128,7 +159,7 @@ def test_query_serves_nothing_of_a_withdrawn_decision(release):
     assert int(answer(QUARANTINED)) == (ROWS.query("year == 2022")["state_code"] == "RS").sum()
     write("decisions.toml", "")
     assert (answer(QUARANTINED), answer("select max(year) from review_queue")) == ("0", "2021")
-    assert "2022, 2023 were left out" in education("query", QUARANTINED).stderr
+    assert "2022, 2023 were left out" in education("query", QUARANTINED, "--output", f"release/../{OUT}").stderr
     run_release(release, "--score-year", 2021)
     shutil.move(OUT, "elsewhere")
     assert answer(QUARANTINED, "--output", "elsewhere") == "0"
@@ -171,6 +202,7 @@ def test_another_spreadsheet_format_withdraws_nothing_but_is_named(release):
         "run-release --release-dir https://user:{}@127.0.0.1/release",
         "run-release --sample --decisions https://user:{}@127.0.0.1/decisions.toml",
         "decide --sample --year 2023 --accept --by A --reason B --output s3://key:{}@bucket/x",
+        "decide --sample --year 2023 --accept --by A --reason B --decisions https://user:{}@127.0.0.1/x",
         "query select --output s3://key:a/{}@bucket/x",
         "pin --siope 2024 --into new --siope-url gopher://user:{}@127.0.0.1/odata",
     ],

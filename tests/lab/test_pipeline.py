@@ -7,7 +7,7 @@ from sklearn.datasets import _california_housing
 
 from california_drift_lab.cli import app
 from california_drift_lab.defs import JOB_NAME, STRESS_JOB_NAME, build_definitions
-from california_drift_lab.defs.inputs import LabResource
+from california_drift_lab.defs.inputs import LabResource, look_at_inputs
 from california_drift_lab.lab import Lab
 from california_drift_lab.method.housing import DISTRICT, INPUTS, PRICE
 from california_drift_lab.method.stress import Delay
@@ -15,7 +15,7 @@ from california_drift_lab.method.traffic import PREDICTION, Experiment
 from california_drift_lab.outputs.files import grid_files
 from california_drift_lab.settings import LabSettings
 from drift_core.storage.artifacts import holds_table
-from tests.support import all_bytes, invoke, loopback_server, read_json
+from tests.support import all_bytes, invoke, loopback_server, read_json, write_settings
 
 pytestmark = pytest.mark.xdist_group("sample_lab")
 
@@ -75,7 +75,7 @@ def test_the_log_and_the_label_free_monitors_hold_no_price(lab):
         "same"
     )
     assert PRICE not in {*traffic.reference, *traffic.pool}
-    assert list(lab.store.load("batch_results", "same|00").rows) == [DISTRICT, *INPUTS, PREDICTION]
+    assert list(lab.store.load("batch_results", "same-00").rows) == [DISTRICT, *INPUTS, PREDICTION]
 
 
 def test_the_second_experiment_runs_on_request_and_leaves_the_grid_alone(lab, full_run):
@@ -99,10 +99,10 @@ def test_delays_count_batches_from_one():
 
 
 def test_the_scoreboard_refuses_missing_and_stale_partitions(lab):
-    Path("lab", lab.store.path("batch_results", "south|03")).unlink()
-    materialise(["batch_draws", "usual_error", "batch_results"], SAMPLE | {"seed": 8}, cell="same|00")
+    Path("lab", lab.store.path("batch_results", "south-03")).unlink()
+    materialise(["batch_draws", "usual_error", "batch_results"], SAMPLE | {"seed": 8}, cell="same-00")
     result = materialise(["scoreboard", "lab_report"])
-    assert failed_check(result).metadata["materialise_first"].value == "same|00, south|03"
+    assert failed_check(result).metadata["materialise_first"].value == "same-00, south-03"
     assert not result.get_asset_materialization_events()
 
 
@@ -149,7 +149,7 @@ def test_the_graph_has_true_dependencies_kinds_and_columns(lab):
     assert [dep.asset_key.path[-1] for dep in specs["importance"].deps] == ["split"]
     assert all(spec.kinds for spec in specs.values())
     for asset in (asset for asset, kind in lab.store.kinds.items() if holds_table(kind)):
-        rows = lab.store.load(asset, "same|00" if asset == "batch_results" else None).rows
+        rows = lab.store.load(asset, "same-00" if asset == "batch_results" else None).rows
         declared = {column.name: column.type for column in specs[asset].metadata["dagster/column_schema"].columns}
         assert declared == rows.dtypes.astype(str).to_dict()
 
@@ -175,3 +175,17 @@ def test_the_sample_does_not_displace_real_results_unless_that_is_meant():
     assert (result.exit_code, "--replace" in result.stderr, all_bytes("lab")) == (1, True, before)
     assert materialise(["housing"], replace=True).success
     assert not Path("lab/report.html").exists()
+
+
+def test_batches_of_another_seed_do_not_stay_green(lab):
+    write_settings(lab=SAMPLE)
+    job = build_definitions(LabResource.of(lab.settings)).resolve_job_def(JOB_NAME)
+    with dg.DagsterInstance.ephemeral() as instance:
+        job.execute_in_process(
+            asset_selection=[grid := dg.AssetKey("batch_results")], partition_key="same-03", instance=instance
+        )
+        look_at_inputs(instance)
+        assert instance.get_materialized_partitions(grid) == {"same-03"}
+        write_settings(lab=SAMPLE | {"seed": 8})
+        look_at_inputs(instance)
+        assert instance.get_materialized_partitions(grid) == set()

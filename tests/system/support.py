@@ -1,18 +1,21 @@
 """The real webserver and daemon, started as an operator starts them."""
 
+import io
 import os
 import signal
 import subprocess
 import sys
+import tarfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import requests
 
-from tests.support import eventually, free_port
+from tests.support import PROJECT, eventually, free_port
 
 EDUCATION = (sys.executable, "-m", "education_finance_assets")
+LOCATIONS = ["alerts", "california_drift_lab", "education_finance_assets"]
 
 
 @contextmanager
@@ -34,7 +37,7 @@ def process(*command, log, **options):
 
 class UI:
     def __init__(self, port):
-        self.port, self.url = port, f"http://127.0.0.1:{port}"
+        self.port, self.url, self.desk = port, f"http://127.0.0.1:{port}", f"http://127.0.0.1:{port + 1}"
 
     def ask(self, query):
         return requests.post(f"{self.url}/graphql", json={"query": query}, timeout=60).json()["data"]
@@ -56,11 +59,19 @@ class UI:
 
         return eventually(finished, seconds)
 
-    def ticks(self, name):
-        """The statuses of a schedule's or sensor's ticks, newest first."""
-        selector = (
-            f'repositoryName: "__repository__", repositoryLocationName: "education_finance_assets", name: "{name}"'
-        )
+    def backfills(self):
+        found = self.ask("{ partitionBackfillsOrError { ... on PartitionBackfills { results { status } } } }")
+        return [backfill["status"] for backfill in found["partitionBackfillsOrError"]["results"][::-1]]
+
+    def preview(self, location, name):
+        selector = f'repositoryName: "__repository__", repositoryLocationName: "{location}", sensorName: "{name}"'
+        fields = "... on DryRunInstigationTick { evaluationResult { skipReason } }"
+        tick = self.ask(f"mutation {{ sensorDryRun(selectorData: {{ {selector} }}) {{ {fields} }} }}")
+        return tick["sensorDryRun"]["evaluationResult"]["skipReason"]
+
+    def ticks(self, location, name):
+        """The statuses of a sensor's ticks, newest first."""
+        selector = f'repositoryName: "__repository__", repositoryLocationName: "{location}", name: "{name}"'
         fields = "... on InstigationState { ticks(limit: 500) { status } }"
         state = self.ask(f"{{ instigationStateOrError(instigationSelector: {{ {selector} }}) {{ {fields} }} }}")
         return [tick["status"] for tick in state["instigationStateOrError"].get("ticks", [])]
@@ -71,5 +82,16 @@ def serve(*flags, command=EDUCATION):
     ui = UI(port := free_port())
     with process(*command, "ui", "--port", str(port), *flags, log="ui.log") as server:
         eventually(lambda: server.poll() is not None or ui.loaded_locations())
-        assert ui.loaded_locations() == ["california_drift_lab", "education_finance_assets"]
-        yield ui
+        assert ui.loaded_locations() == LOCATIONS
+        try:
+            yield ui
+        finally:
+            print(*(log.read_text()[-4000:] for log in Path().glob("dagster_home/**/dagster.log")))
+
+
+def released_code():
+    """The source of version 0.1.0, unpacked beside the test's folder."""
+    source = Path.cwd().with_name("released")
+    with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(["git", "-C", PROJECT, "archive", "e3664d5"]))) as tar:
+        tar.extractall(source, filter="data")
+    return source

@@ -130,19 +130,24 @@ def test_two_releases_at_once_never_mix(releases):
 
 
 @pytest.mark.parametrize(
-    ("damaged", "reader"),
-    [("declarations", "features"), ("baselines", "drift_report"), ("drift_report", "review_queue"), ("features", None)],
+    ("damaged", "reader", "is_refused"),
+    [
+        ("declarations", "features", True),
+        ("features", "review_queue", False),
+        ("baselines", "drift_report", False),
+        ("drift_report", "review_queue", True),
+    ],
 )
-def test_a_corrupted_intermediate_file(releases, damaged, reader):
+def test_a_corrupted_intermediate_file(releases, damaged, reader, is_refused):
     run_release(releases[1])
     (file,) = OUT.glob(f"store/*/{damaged}/2022.*")
     content = bytearray(file.read_bytes())
     content[len(content) // 2] ^= 1
     file.write_bytes(content)
-    if reader:
+    if is_refused:
         assert f"{damaged} for 2022 is damaged" in failure(materialise(releases[1], 2022, [reader]))
-    else:  # Features are derived again, for whichever year needs them.
-        assert materialise(releases[1], 2022, ["review_queue"]).success
+    else:  # What follows from the inputs alone is derived again.
+        assert materialise(releases[1], 2022, [reader]).success
     assert all_bytes(OUT / "2022") == all_bytes("clean/2022")
     assert run_release(releases[1]).exit_code == 3
     assert all_bytes(OUT) == all_bytes("clean") | {f"kept/{file.relative_to(OUT)}": content}

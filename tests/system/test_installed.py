@@ -6,6 +6,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+import requests
 
 from tests.education.support import REAL_SHA256
 from tests.support import PROJECT, read_json
@@ -52,4 +53,4 @@ def test_both_commands_and_the_ui(source, real_data, monkeypatch):
         assert "Every monitor, ranked" in (folder / "lab/report.html").read_text()
     assert len(read_json("output/education/2022/review_queue.json")["review_queue"]) == 93
     with serve("--sample", command=["env/bin/education-finance"]) as ui:
-        assert ui.loaded_locations() == ["california_drift_lab", "education_finance_assets"]
+        assert "Open the queue" in requests.get(ui.desk).text

@@ -1,49 +1,62 @@
-"""The sample, left to the real daemon and webserver, with a mail server and a webhook on loopback."""
+"""The real daemon, webserver and desk, with a mail server and a webhook on loopback."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import requests
 from playwright.sync_api import expect
 
-from education_finance_assets.defs.schedule import REASON_TAG, SCHEDULE_NAME
 from tests.education.exports import pinned, siope_export
-from tests.education.support import decide, has_queue, pin, towns
+from tests.education.support import REAL_SHA256, has_queue, pin, towns
 from tests.support import PROJECT, SECRET, all_bytes, eventually, free_port, mailbox, read_json, webhook, write_settings
-from tests.system.support import EDUCATION, UI, process, serve
+from tests.system.support import EDUCATION, LOCATIONS, UI, process, released_code, serve
 
-OUT = Path("output/sample/education")
-YEARS = ["2019", "2020", "2021", "2022", "2023"]
+EVERY_MINUTE, NEVER = {"schedule": "* * * * *"}, {"schedule": "0 0 29 2 *"}
+LOG = Path("dagster_home/alerts.log")
 
-
-def after_two_more_ticks(ui, name):
-    seen = len(ui.ticks(name))
-    eventually(lambda: len(ui.ticks(name)) >= seen + 2)
+expect.set_options(timeout=60_000)
 
 
-def launch(page, ui, path, year=None):
-    page.goto(f"{ui.url}/locations/{path}")
+def logged_alerts():
+    return re.findall("UTC  (.*)", LOG.read_text()) if LOG.exists() else []
+
+
+def outcomes(runs):
+    return [(run.get("dagster/partition"), run["status"], run.get("verdict")) for run in runs]
+
+
+def after_two_more_ticks(ui, location, name):
+    seen = len(ui.ticks(location, name))
+    eventually(lambda: len(ui.ticks(location, name)) >= seen + 2)
+
+
+def materialise_all(page, ui, job):
+    page.goto(f"{ui.url}/locations/{job}")
     page.get_by_role("button", name="Materialize all").click()
     dialog = page.get_by_role("dialog")
-    if year:
-        dialog.get_by_text("Select a partition").click()
-        page.get_by_role("menuitem", name=year).click()
-        dialog.get_by_text("Launch runs").click()
-    else:
-        dialog.get_by_role("button", name="All", exact=True).click()
+    dialog.get_by_role("button", name="All", exact=True).click()
     dialog.get_by_role("button", name="Launch").click()
 
 
-def expect_spread_check(page, ui, year, outcome, totals, folder=OUT):
-    page.goto(f"{ui.url}/assets/drift_report?view=checks&checkDetail=spread_ratio")
-    page.get_by_role("tab", name="Execution history").wait_for()
-    page.get_by_role("tab", name="Partitions").last.click()
-    page.get_by_text(year, exact=True).locator("visible=true").last.click()
-    measure = read_json(folder / f"{year}/drift_report.json")["measures"]["spread_ratio"]
-    for text in (f"{year}{outcome}", f"{measure:.4f} (limit: 0.8 to 1.25)", totals):
-        expect(page.locator("body")).to_contain_text(text, timeout=30_000)
+def decide_from_the_page(page, button):
+    page.get_by_role("link", name=button).click()
+    for placeholder, text in (("YOUR NAME", "Test Operator"), ("WHY", "A test")):
+        page.locator(".CodeMirror-line", has_text=placeholder).first.click()
+        page.keyboard.press("End")
+        for _ in placeholder:
+            page.keyboard.press("Backspace")
+        page.keyboard.insert_text(text)
+    page.get_by_role("button", name="Launch Run").click()
+    page.wait_for_url("**/runs/*")
+
+
+def queue_in_dagster(page, ui, year):
+    page.goto(f"{ui.url}/assets/review_queue?view=partitions&partition={year}")
+    return page.locator("body")
 
 
 def abandon_a_run():
@@ -62,64 +75,112 @@ abandoned.execute_in_process(instance=dg.DagsterInstance.get(), tags={"dagster/m
     assert subprocess.run([sys.executable, "-c", script], env=os.environ | {"DAGSTER_HOME": str(home)}).returncode == 9
 
 
-def test_from_an_empty_home_to_a_resolved_year(page):
+def test_from_an_empty_history_to_a_queue_and_back_in_the_browser(page, real_data):
+    release = {"release_dir": str(real_data / "siope-2021-2025"), "manifest_sha256": REAL_SHA256}
     with webhook() as hook, mailbox() as mail:
-        write_settings(education={"schedule": "* * * * *"}, alerts={"urls": [hook.url, mail.url]})
-        hook.is_up = False
-        with serve("--sample") as ui:
-            runs = ui.finished_runs(5)
-            assert [(run["dagster/partition"], run[REASON_TAG]) for run in runs] == [(y, "never_built") for y in YEARS]
-            assert [run["status"] for run in runs] == ["SUCCESS"] * 4 + ["FAILURE"]
-            assert (has_queue(2022, OUT), has_queue(2023, OUT)) == (True, False)
-            eventually(lambda: mail.received and "FAILURE" in ui.ticks("alerts"))
-            expect_spread_check(page, ui, "2022", "Passed", "Passed (4)")
-            expect_spread_check(page, ui, "2023", "Failed", "Failed (1)")
-            link = f"{ui.url}/runs/{runs[-1]['id']}"
+        write_settings(education=release | EVERY_MINUTE, alerts={"urls": [hook.url, mail.url]})
+        with serve() as ui:
+            blocked = [(year, "FAILURE", "blocked") for year in ("2023", "2024", "2025")]
+            assert outcomes(ui.finished_runs(5)) == [
+                ("2021", "SUCCESS", "founding"),
+                ("2022", "SUCCESS", "passed"),
+                *blocked,
+            ]
+            assert len(ui.backfills()) == 1
+            eventually(lambda: len(hook.received) == len(mail.received) == 3)
+            assert [each["title"] for each in hook.received] == [
+                f"BLOCKED: drift_report {year}" for year, *_ in blocked
+            ]
+            expect(queue_in_dagster(page, ui, 2021)).to_contain_text(
+                "Failed (3)Materialized (1)Materializing (0)Missing (1)"
+            )
 
-        hook.is_up = True
-        with serve("--sample") as ui:
-            (message,) = eventually(lambda: hook.received)
-            assert message["title"] == mail.received[0]["Subject"] == "BLOCKED: drift_report 2023"
-            report = read_json(OUT / "2023/drift_report.json")
-            assert f"spread_ratio: {report['measures']['spread_ratio']:.4f} (limit: 0.8 to 1.25)" in message["message"]
-            assert report["explanations"][0]["summary"] in message["message"]
-            assert link in message["message"]
-            eventually(lambda: ui.ticks(SCHEDULE_NAME)[0] == "SKIPPED")
-            assert len(ui.runs()) == 5
+            first_link = re.search(r"http\S+", hook.received[0]["message"])[0]
+            page.goto(first_link)
+            expect(page.get_by_role("heading", level=1)).to_have_text("2023 is blocked, so it has no queue")
+            decide_from_the_page(page, "Set them aside")
+            assert outcomes(ui.finished_runs(9)[5:7]) == [(None, "SUCCESS", None), ("2023", "SUCCESS", "passed")]
 
-            decide({}, 2023, "--sample", "--quarantine", "education_share_of_total_expenditure_pct=0")
-            rerun = ui.finished_runs(6)[-1]
-            assert (rerun["dagster/partition"], rerun["status"], has_queue(2023, OUT)) == ("2023", "SUCCESS", True)
+            page.goto(ui.url)
+            page.get_by_role("link", name="Catalog").click()
+            page.locator("a[href='/assets/overview']").click()
+            with page.expect_popup() as opened:
+                page.get_by_role("link", name=first_link).click()
+            expect(opened.value.locator("body")).to_contain_text("64 are unlike their peers")
 
-            launch(page, ui, "education_finance_assets/jobs/all_years", "2023")
-            by_hand = ui.finished_runs(7)[-1]
-            assert (by_hand["status"], REASON_TAG in by_hand) == ("SUCCESS", False)
-            expect_spread_check(page, ui, "2023", "Passed", "Passed (5)")
+            Path("decisions.toml").write_text("")
+            assert outcomes(ui.finished_runs(12)[9:]) == blocked
+            shown = queue_in_dagster(page, ui, 2023)
+            expect(shown).to_contain_text("blocked: no queue")
+            expect(shown).to_contain_text("Failed (3)Materialized (1)")
+            expect(page.get_by_role("row", name=re.compile("^signals"))).to_contain_text("none")
+            page.goto(ui.desk)
+            expect(page.locator("#year-2023")).to_contain_text("There is no queue")
+            assert requests.get(first_link.replace("report.html", "review_queue.csv")).status_code == 404
 
-            launch(page, ui, "california_drift_lab/jobs/whole_lab")
-            assert [run["status"] for run in ui.finished_runs(8)[7:]] == ["SUCCESS"]
-            assert read_json("output/sample/lab/summary.json")["scenarios"]["pricier"]["hurt"] == 100
-            after_two_more_ticks(ui, "alerts")
-
-    assert (len(hook.received), len(mail.received)) == (1, 1)
+            eventually(lambda: "BLOCKED: drift_report 2023" in [each["title"] for each in hook.received[3:]])
+            after_two_more_ticks(ui, "alerts", "alerts")
+            assert (len(ui.runs()), len(ui.backfills())) == (12, 3)
+    assert [each["title"] for each in hook.received] == [each["Subject"] for each in mail.received] == logged_alerts()
+    assert not [title for title in logged_alerts() if not title.startswith("BLOCKED")]
     assert [name for name, content in all_bytes(".").items() if SECRET.encode() in content] == ["driftgate.toml"]
 
 
-def test_an_extended_release_is_picked_up_even_after_a_run_that_never_ended(page):
+def test_a_persons_backfill_an_outage_and_a_new_year(page):
     rows = towns({2021: 1, 2022: 1, 2023: 1})
-    write_settings(education=pin(rows[:1200]) | {"schedule": "* * * * *"})
+    write_settings(education=pin(rows[:1200]) | NEVER)
     abandon_a_run()
     with serve() as ui:
+        materialise_all(page, ui, "education_finance_assets/jobs/all_years")
         assert [run["status"] for run in ui.finished_runs(3)] == ["FAILURE", "SUCCESS", "SUCCESS"]
-        eventually(Path("dagster_home/alerts.log").exists)
-        assert "CRASHED: abandoned" in Path("dagster_home/alerts.log").read_text()
+        eventually(lambda: ui.backfills() == ["COMPLETED_SUCCESS"])
 
-        write_settings(education=pinned("release", siope_export(rows[1200:])) | {"schedule": "* * * * *"})
+        longer = pinned("release", siope_export(rows[1200:]))
+        write_settings(education=longer | EVERY_MINUTE)
+        Path(longer["release_dir"]).rename("away")
         page.goto(f"{ui.url}/deployment/locations")
         page.get_by_role("button", name="Reload all").click()
-        eventually(lambda: has_queue(2023))
-        assert ui.finished_runs(6)[-1][REASON_TAG] == "never_built"
-        expect_spread_check(page, ui, "2023", "Passed", "Passed (3)", Path("output/education"))
+        eventually(lambda: "CRASHED: code location education_finance_assets" in logged_alerts())
+        assert "release_manifest.json is missing" in LOG.read_text()
+
+        Path("away").rename(longer["release_dir"])
+        eventually(lambda: ui.loaded_locations() == LOCATIONS and has_queue(2023))
+        Path("decisions.toml").write_text("[[oops")
+        eventually(lambda: "decisions.toml" in LOG.read_text())
+        assert "Nothing can run" in requests.get(ui.desk).text
+    assert logged_alerts()[0] == "CRASHED: abandoned"
+
+
+def test_the_lab_and_the_alerts_that_the_released_version_left_waiting(page):
+    with webhook() as hook:
+        write_settings(
+            education=pin(towns({2021: 1, 2022: 2})) | NEVER, lab={"sample": True}, alerts={"urls": [hook.url]}
+        )
+        hook.is_up = False
+        old = os.environ | {"PYTHONPATH": str(released_code()), "DAGSTER_HOME": str(Path("dagster_home").absolute())}
+        Path("dagster_home").mkdir()
+        shutil.copy(PROJECT / "drift_core/orchestration/dagster.yaml", "dagster_home")
+        assert subprocess.run([*EDUCATION, "run-release"], env=old).returncode == 3
+        before = UI(free_port())
+        with process(*EDUCATION, "ui", "--port", str(before.port), log="old.log", env=old):
+            eventually(before.loaded_locations)
+            eventually(lambda: "FAILURE" in before.ticks("education_finance_assets", "alerts"))
+
+        hook.is_up = True
+        with serve() as ui:
+            assert "A preview sends nothing" in ui.preview("alerts", "alerts")
+            page.goto(f"{ui.url}/assets/batch_results?view=partitions&partition=same-03")
+            page.get_by_role("button", name="Materialize").first.click()
+            expect(page.get_by_role("dialog")).to_contain_text("same-03")
+            expect(page.locator("body")).not_to_contain_text("Could not find partition")
+
+            materialise_all(page, ui, "california_drift_lab/jobs/whole_lab")
+            assert ui.finished_runs(3)[-1]["status"] == "SUCCESS"
+            assert read_json("output/sample/lab/summary.json")["scenarios"]["pricier"]["hurt"] == 100
+            page.goto(ui.desk)
+            page.get_by_role("link", name="Lab: report").click()
+            expect(page.locator("body")).to_contain_text("Every monitor, ranked")
+    assert [each["title"] for each in hook.received] == logged_alerts() == ["BLOCKED: drift_report 2022"]
 
 
 def test_a_ui_in_the_background_keeps_its_port_and_stops_when_told():
@@ -131,3 +192,5 @@ def test_a_ui_in_the_background_keeps_its_port_and_stops_when_told():
         assert (second.returncode, "Can't listen on port" in second.stderr) == (1, True)
         server.terminate()
         eventually(lambda: server.poll() is not None)
+        assert (server.returncode, ui.loaded_locations()) == (0, None)
+    assert f"Overview: {ui.desk}/" in Path("ui.log").read_text()

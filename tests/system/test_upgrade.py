@@ -1,28 +1,24 @@
 """What version 0.1.0 stored, written by that very code, opens whole."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
 
 from california_drift_lab.cli import app as lab_app
 from tests.education.support import OUT, education
-from tests.support import PROJECT, all_bytes, invoke, read_json, write_settings
+from tests.support import all_bytes, invoke, read_json, write_settings
+from tests.system.support import released_code
 
-RELEASED = "e3664d5"
 COUNTS = "select year, count(*) from review_queue group by 1 order by 1"
 
 
 @pytest.fixture
-def released(tmp_path_factory):
+def released():
     """Runs a module of the released code."""
-    source = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(["git", "-C", PROJECT, "archive", RELEASED]))) as tar:
-        tar.extractall(source, filter="data")
+    source = released_code()
 
     def run(*arguments):
         command = [sys.executable, "-m", *map(str, arguments)]

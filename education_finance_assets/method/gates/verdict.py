@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from education_finance_assets.method.decisions import Acceptance, Decision, Failure, Lapse, Quarantine
+from education_finance_assets.method.decisions import Acceptance, Decision, Failure, Lapse, Quarantine, unreplaced
 from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.gates.measures import SCHEMA_GATE, Measures, measure
 from education_finance_assets.method.model.features import Features
@@ -72,4 +72,4 @@ def judge(year: Features, reference: Features, model: PeerModel, limits: Limits)
             verdict = replace(verdict, lapsed=(*verdict.lapsed, Lapse(acceptance, because)))
         else:
             verdict = replace(verdict, decisions=(*verdict.decisions, acceptance))
-    return verdict
+    return replace(verdict, lapsed=unreplaced(verdict.lapsed, year.recorded, verdict.decisions, verdict.is_blocked))

@@ -1,6 +1,6 @@
 """The one feature: a declaration's distance from its own year's national median."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,6 +43,8 @@ class Features:
     # The year's decisions that were made on these very values, and those that were not.
     decisions: tuple[Decision, ...] = ()
     lapsed: tuple[Lapse, ...] = ()
+    # All of them, oldest first.
+    recorded: tuple[Decision, ...] = ()
 
     @property
     def is_quarantined(self) -> Mask:
@@ -57,13 +59,15 @@ class Features:
         return {reason: int((self.rows[EXCLUSION] == reason).sum()) for reason in EXCLUSIONS}
 
 
-def build_features(declarations: Declarations, decisions: Iterable[Decision] = ()) -> Features:
+def build_features(declarations: Declarations, decisions: Sequence[Decision] = ()) -> Features:
     declared = declarations.rows.iloc[:0] if declarations.problems else declarations.rows
     declared = declared.reindex(columns=[YEAR, CODE, NAME, STATE, POPULATION, VALUE, MDE_SHARE])
     rows = declared.assign(**{NAME: declared[NAME].astype("str"), MDE_SHARE: as_number(declared[MDE_SHARE])})
     rows = rows.join(peers.place(rows[STATE], rows[POPULATION]))
     applied = apply_decisions(declarations, decisions)
-    unscored = Features(declarations.year, rows, None, declarations.problems, applied.standing, applied.lapsed)
+    unscored = Features(
+        declarations.year, rows, None, declarations.problems, applied.standing, applied.lapsed, tuple(decisions)
+    )
     return set_aside(unscored, applied.is_quarantined[: len(rows)])
 
 

@@ -1,0 +1,1 @@
+"""The desk: a small server for the published pages, beside Dagster's UI."""

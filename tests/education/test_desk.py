@@ -1,0 +1,75 @@
+"""The desk, over HTTP on loopback."""
+
+import shutil
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+import requests
+import yaml
+
+from education_finance_assets.outputs.overview import overview_of_served
+from tests.education.support import OUT, decide, desk, pin, run_release, towns
+from tests.support import write_settings
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("served"))
+        write_settings(education=pin(towns({2020: 1, 2021: 1, 2022: 1.4, 2023: 0.6}, size=200)))
+        decide({}, 2022, "--accept")
+        run_release({})
+    return folder
+
+
+@pytest.fixture
+def url(template):
+    shutil.copytree(template, ".", dirs_exist_ok=True)
+    with desk() as url:
+        yield url
+
+
+def statuses():
+    return {each.year: (each.status, each.signals) for each in overview_of_served().years}
+
+
+def test_the_overview_follows_the_inputs_before_anything_runs(url):
+    assert statuses() == {2020: ("founding", None), 2021: ("passed", 3), 2022: ("accepted", 3), 2023: ("blocked", None)}
+    Path("decisions.toml").write_text("")
+    assert statuses()[2022] == statuses()[2023] == ("out of date", None)
+    assert "no longer in the decisions file" in requests.get(url).text
+    Path("decisions.toml").write_text("[[<b>")
+    assert "Nothing can run" in requests.get(url).text
+    Path("driftgate.toml").write_text("[[")
+    assert "driftgate.toml" in requests.get(url).text
+
+
+def test_it_serves_what_was_published_and_nothing_else(url):
+    for name in ("2021/report.html", "2021/review_queue.csv"):
+        assert requests.get(f"{url}/education/{name}").content == (OUT / name).read_bytes()
+    (OUT / "2021/notes.txt").write_text("mine")
+    hidden = [
+        "2021/notes.txt",
+        "store/written/2021.json",
+        "2023/review_queue.json",
+        "%2e%2e/%2e%2e/driftgate.toml",
+        "2021",
+    ]
+    assert {requests.get(f"{url}/education/{name}").status_code for name in hidden} == {404}
+    (OUT / "2021/report.html").write_text("<script>mine</script>")
+    answer = requests.get(f"{url}/education/2021/report.html")
+    assert (answer.status_code, "mine" in answer.text, "was edited" in answer.text) == (409, False, True)
+
+
+def test_it_answers_only_to_its_own_names(url):
+    assert requests.get(url, headers={"Host": "rebound.example.org"}).status_code == 400
+    with desk(pages_url="https://desk.example.org/pages") as behind_proxy:
+        assert requests.get(behind_proxy, headers={"Host": "desk.example.org"}).status_code == 200
+
+
+def test_a_suggested_quarantine_reaches_the_launchpad_as_text(url):
+    choice = "note=a: b # c\naccept: true"
+    answer = requests.get(f"{url}/record_decision", {"year": 2023, "quarantine": choice}, allow_redirects=False)
+    form = yaml.safe_load(parse_qs(urlsplit(answer.headers["Location"]).query)["config"][0])["ops"]["decide"]["config"]
+    assert form == {"year": 2023, "quarantine": choice, "by": "YOUR NAME", "reason": "WHY"}
