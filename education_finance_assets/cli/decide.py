@@ -33,8 +33,8 @@ def decide(
     output: flags.Output = None,
 ) -> None:
     """Quarantine some of a year's rows, or accept the year. The next run honours the decision."""
-    chosen = EducationSettings.flags_among(context.params)
     with errors_as_messages():
+        chosen = EducationSettings.flags_among(context.params)
         deciding.require_complete(accept, quarantine or [], by, reason)
         chosen |= _folder_of_named_release(chosen)
         study = Study.open(EducationSettings.load(chosen))

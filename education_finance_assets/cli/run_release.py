@@ -35,8 +35,8 @@ def run_release(
 
     Exit status: 0 done, 1 error, 2 bad usage, 3 a gate blocked a requested year.
     """
-    chosen = EducationSettings.flags_among(context.params)
     with errors_as_messages():
+        chosen = EducationSettings.flags_among(context.params)
         window = _chosen_window(train_through_year, evaluation_year, score_year)
         flags.require_existing(decisions)
         study = Study.open(EducationSettings.load(chosen), window)

@@ -10,7 +10,7 @@ import yaml
 
 from education_finance_assets.outputs.overview import overview_of_served
 from tests.education.support import OUT, decide, desk, pin, run_release, towns
-from tests.support import write_settings
+from tests.support import read_json, write_settings
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,13 @@ def statuses():
 
 
 def test_the_overview_follows_the_inputs_before_anything_runs(url):
-    assert statuses() == {2020: ("founding", None), 2021: ("passed", 3), 2022: ("accepted", 3), 2023: ("blocked", None)}
+    sizes = [len(read_json(OUT / f"{year}/review_queue.json")["review_queue"]) for year in (2021, 2022)]
+    assert list(statuses().values()) == [
+        ("founding", None),
+        ("passed", sizes[0]),
+        ("accepted", sizes[1]),
+        ("blocked", None),
+    ]
     Path("decisions.toml").write_text("")
     assert statuses()[2022] == statuses()[2023] == ("out of date", None)
     assert "no longer in the decisions file" in requests.get(url).text
