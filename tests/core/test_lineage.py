@@ -15,7 +15,6 @@ PLUMBING = (
     "education_finance_assets.defs.status",
     "education_finance_assets.outputs.overview",
     "education_finance_assets.outputs.withdrawal",
-    "drift_core.alerts",
     "drift_core.errors",
     "drift_core.orchestration",
     "drift_core.settings",
