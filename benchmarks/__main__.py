@@ -10,7 +10,7 @@ import psutil
 
 from drift_core.display import markdown
 
-BENCHMARKS = ("monitors", "education", "lab", "scale", "recall", "harm")
+BENCHMARKS = ("monitors", "education", "lab", "scale", "damage", "recall", "harm")
 
 
 def main() -> None:

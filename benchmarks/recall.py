@@ -9,10 +9,9 @@ import numpy as np
 
 from benchmarks.measure import Row
 from drift_core.storage.encoding import sha256
-from education_finance_assets.method.decisions import Acceptance, Quarantine
+from education_finance_assets import deciding
 from education_finance_assets.method.declarations import VALUE
-from education_finance_assets.method.gates.window import History, replay
-from education_finance_assets.method.lists.own_history import score_changes
+from education_finance_assets.method.lists.queue import own_changes
 from education_finance_assets.method.model.features import FEATURE, set_aside
 from education_finance_assets.method.model.peer_model import is_signal
 from education_finance_assets.method.registry import build_registry
@@ -27,48 +26,47 @@ ROUNDS = 100
 def decided_study(release: Path, scratch: Path) -> Study:
     """The real release with the two decisions that give every year a queue."""
     pin = sha256((release / "release_manifest.json").read_bytes())
-    study = Study.open(EducationSettings(release_dir=release, manifest_sha256=pin, decisions=scratch / "none.toml"))
-    rows = study.declarations(2023)
-    choice = "education_share_of_total_expenditure_pct=0"
-    quarantine = Quarantine.make(rows, study.features(rows).is_quarantined, choice, "benchmark", "A")
-    study = replace(study, decisions=(quarantine,))
-    history = study.history(2024)
-    verdict = replay(2025, history, study.policy).verdicts[-1]
-    acceptance = Acceptance.make(study.declarations(2024), verdict.failure(history[2023]), "benchmark", "B")
-    return replace(study, decisions=(*study.decisions, acceptance))
+    files = {"decisions": scratch / "decisions.toml", "output": str(scratch)}
+    study = Study.open(EducationSettings(release_dir=release, manifest_sha256=pin, **files))
+    study = deciding.record(study, 2023, "education_share_of_total_expenditure_pct=0", "benchmark", "A")
+    return deciding.record(study, 2024, None, "benchmark", "B")
 
 
-def recall(study: Study, history: History, year: int, factor: float) -> np.ndarray:
+def recall(study: Study, year: int, factor: float, rounds: int = ROUNDS) -> np.ndarray:
     """The share of planted errors in the peer list, and in the own-history list."""
-    registry, features = build_registry(year, history, study.policy), history[year]
-    found = []
-    for start in range(ROUNDS):
+    features, past = study.features(year), study.past(year)
+    registry, found = build_registry(features, past), []
+    for start in range(rounds):
         planted = np.flatnonzero(features.rows[FEATURE].notna())[start::ROUNDS]
         rows = features.rows.copy()
         rows.loc[planted, VALUE] *= factor
         spoiled = set_aside(replace(features, rows=rows), features.is_quarantined)
-        own = score_changes(spoiled, [history[past] for past in registry.window.years])["robust_z"].to_numpy()[planted]
-        peers = registry.peer_model.score(spoiled.rows)[planted]
-        found.append([is_signal(z).mean() for z in (peers, own)])
+        own = own_changes(spoiled, past, registry)["is_signal"].to_numpy()[planted]
+        found.append([is_signal(registry.peer_model.score(spoiled.rows)[planted]).mean(), own.mean()])
     return np.mean(found, axis=0)
+
+
+def list_share(study: Study, year: int) -> float:
+    features, past = study.features(year), study.past(year)
+    return own_changes(features, past, build_registry(features, past))["is_signal"].sum() / len(features.usable)
 
 
 def rows(data: Path) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         study = decided_study(data / "siope-2021-2025", Path(scratch))
-    history, years = study.history(2025), study.years[1:]
+    years = study.years[1:]
     for name, factor in FACTORS.items():
-        by_year = np.array([recall(study, history, year, factor) for year in years]).T
-        peers, own = (" ".join(f"{share:.1%}" for share in shares) for shares in by_year)
-        target = ("own past: 95% each year", bool(by_year[1].min() >= 0.95)) if name in ("x2", "/2") else ()
-        measured = f"peers {peers}; own past {own}"
-        yield Row(f"Recall of planted {name}, {years[0]} to {years[-1]}", measured, *target)
-    sizes = [
-        is_signal(
-            score_changes(history[year], [history[past] for past in history if past < year])["robust_z"].to_numpy()
-        ).sum()
-        / len(history[year].usable)
-        for year in years
-    ]
+        peers, own = np.array([recall(study, year, factor) for year in years]).T
+        targets = {
+            "x2": ("own past: 98% each year", own.min() >= 0.98),
+            "/2": ("own past: 98% each year", own.min() >= 0.98),
+            "x1.5": ("own past: 60% each year, 75% on average", own.min() >= 0.6 and own.mean() >= 0.75),
+        }
+        measured = "peers {}; own past {}".format(
+            *(" ".join(f"{share:.1%}" for share in each) for each in (peers, own))
+        )
+        yield Row(f"Recall of planted {name}, {years[0]} to {years[-1]}", measured, *targets.get(name, ()))
+
+    sizes = [list_share(study, year) for year in years]
     shown = " ".join(f"{size:.1%}" for size in sizes)
     yield Row("Own-past list, share of an untouched year", shown, "at most 2.5%", max(sizes) <= 0.025)

@@ -34,6 +34,27 @@ def release_rows(real: Path, scratch: Path) -> Iterator[Row]:
         )
 
 
+def long_history(real: pd.DataFrame, years: int) -> pd.DataFrame:
+    """The real 2022, year after year, with inflation and each value moved by about 6%."""
+    rows, random = real[real["year"] == 2022], np.random.default_rng(0)
+    return pd.concat(
+        rows.assign(year=2000 + year, **{VALUE: rows[VALUE] * random.lognormal(0.05 * year, 0.06, len(rows))})
+        for year in range(years)
+    )
+
+
+def history_row(real: Path, scratch: Path) -> Row:
+    costs = []
+    for years in (10, 40):
+        write_release(
+            scratch, long_history(pd.read_parquet(real / "semantic_records.parquet"), years), "benchmark", 2000
+        )
+        costs.append(release_cost(scratch))
+    growth = costs[1].seconds / costs[0].seconds
+    measured = f"{growth:.1f}x ({costs[1]}; {costs[0]})"
+    return Row("run-release, 40 years against 10", measured, "at most 4.5x", growth <= 4.5)
+
+
 def check_row(scratch: Path) -> Row:
     random = np.random.default_rng(0)
     for name in ("reference", "batch"):
@@ -50,4 +71,5 @@ def check_row(scratch: Path) -> Row:
 def rows(data: Path) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         yield from release_rows(data / "siope-2021-2025", Path(scratch))
+        yield history_row(data / "siope-2021-2025", Path(scratch))
         yield check_row(Path(scratch))

@@ -7,9 +7,7 @@ from drift_core.errors import UsageError
 from drift_core.storage.folder import Folder
 from education_finance_assets.decision_file import append_decision
 from education_finance_assets.method.decisions import Acceptance, Quarantine
-from education_finance_assets.method.gates.verdict import Verdict
-from education_finance_assets.method.gates.window import History, replay
-from education_finance_assets.method.lists.queue import build_queue
+from education_finance_assets.method.gates.verdict import judge
 from education_finance_assets.method.registry import build_registry
 from education_finance_assets.outputs.next_steps import WHO, WHY
 from education_finance_assets.outputs.withdrawal import real_results, require_decisions_file
@@ -29,12 +27,12 @@ def record(study: Study, year: int, quarantine: str | None, by: str, reason: str
     study.require_scored_year(year)
     require_decisions_file(study)  # A new file with one entry would hide that the real one is mislaid.
     _require_sample_apart(study)
-    declarations, (history, verdicts) = study.declarations(year), _judge_every_year(study)
-    failure = verdicts[year].failure(history[verdicts[year].reference_year])
+    declarations, features, expected = study.declarations(year), study.features(year), study.past(year).expectation()
+    failure = judge(features, expected, study.policy.limits).failure(expected.reference)
     decision = (
         Acceptance.make(declarations, failure, by, reason)
         if quarantine is None
-        else Quarantine.make(declarations, history[year].is_quarantined, quarantine, by, reason)
+        else Quarantine.make(declarations, features.is_quarantined, quarantine, by, reason)
     )
     append_decision(study.settings.decisions_path, decision)
     return replace(study, decisions=(*study.decisions, decision), has_decisions_file=True)
@@ -44,17 +42,16 @@ def effects(study: Study) -> Iterator[str]:
     """What follows from the last decision, in sentences."""
     decision = study.decisions[-1]
     yield f"Recorded in {study.settings.decisions_path}: {decision.title}."
-    history, verdicts = _judge_every_year(study)
-    if set_aside := history[decision.year].is_quarantined.sum():
+    if set_aside := study.features(decision.year).is_quarantined.sum():
         yield f"{set_aside:,} municipalities are set aside, and will not be screened."
-    for year, verdict in verdicts.items():
-        if year < decision.year:
+    for verdict in study.past(study.years[-1] + 1).verdicts:
+        if (year := verdict.year) < decision.year:
             continue
         if verdict.is_blocked:
             failures = ", ".join(f"{gate} {verdict.reading(gate)}" for gate in verdict.failed_gates)
             yield f"{year} will be blocked, with no queue: {failures}."
         else:
-            queue = build_queue(history, build_registry(year, history, study.policy), verdict)
+            queue = study.queue(build_registry(study.features(year), study.past(year)), verdict)
             yield (
                 f"{year} will have a queue of {len(queue.peer_signals):,} signals, and "
                 f"{len(queue.own_history_signals):,} that are unlike their own past."
@@ -70,8 +67,3 @@ def _require_sample_apart(study: Study) -> None:
             f"{real.decisions_path} is the file of the real results, and this decision is about the sample. "
             "Leave --decisions out."
         )
-
-
-def _judge_every_year(study: Study) -> tuple[History, dict[int, Verdict]]:
-    history = study.history(study.years[-1])
-    return history, {verdict.year: verdict for verdict in replay(study.years[-1] + 1, history, study.policy).verdicts}

@@ -1,7 +1,7 @@
 """Everything that one run works from: the verified release, the policy, the decisions and the output folder."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self, cast
 
 from drift_core.errors import BlockedError, UsageError, notices
@@ -13,8 +13,10 @@ from education_finance_assets.decision_file import DecisionsInHand
 from education_finance_assets.method.decisions import Decision
 from education_finance_assets.method.declarations import Declarations, declare
 from education_finance_assets.method.drift_report import DriftReport
-from education_finance_assets.method.gates.window import ChosenWindow, History, Policy
-from education_finance_assets.method.lists.queue import require_supported
+from education_finance_assets.method.gates.limits import Limits
+from education_finance_assets.method.gates.past import ChosenWindow, Past, Policy
+from education_finance_assets.method.gates.verdict import Verdict
+from education_finance_assets.method.lists.queue import Queue, build_queue, require_supported
 from education_finance_assets.method.model.features import Features, build_features
 from education_finance_assets.method.registry import Registry, build_registry
 from education_finance_assets.releases.release import Release
@@ -66,6 +68,8 @@ class Study:
     has_decisions_file: bool
     folder: Folder
     code_version: str
+    _features: dict[int, Features] = field(default_factory=dict, init=False, repr=False)
+    _pasts: list[Past] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
     def open(
@@ -117,21 +121,38 @@ class Study:
         self.require_year(year)
         return declare(year, self.release.rows(year))
 
-    def features(self, declarations: Declarations) -> Features:
+    def features_from(self, declarations: Declarations) -> Features:
         return build_features(declarations, self.decisions_about(declarations.year))
 
-    def history(self, year: int) -> History:
-        """Features through `year`. They follow from the release and the decisions, so no run waits for another."""
-        self.require_year(year)
-        return {past: self._features_of(past) for past in self.years if past <= year}
+    def features(self, year: int) -> Features:
+        """They follow from the release and the decisions, so no run waits for another to store them."""
+        if year not in self._features:
+            try:
+                self._features[year] = cast(Features, self.store.load("features", str(year)))
+            except UnavailableError:
+                self._features[year] = self.features_from(self.declarations(year))
+        return self._features[year]
 
-    def registry(self, year: int, history: History) -> Registry:
+    def past(self, year: int) -> Past:
+        """The years before this one. Each is judged once, however many later years ask."""
+        count = sum(earlier < year for earlier in self.years)
+        if not self._pasts:
+            self._pasts.append(Past(self.policy))
+        while len(self._pasts) <= count:
+            self._pasts.append(self._pasts[-1].then(self.features(self.years[len(self._pasts) - 1])))
+        return self._pasts[count]
+
+    def registry(self, year: int) -> Registry:
         """Derived if the stored one won't do, as when a step is executed again after a decision."""
         try:
             return cast(Registry, self.store.load("baselines", str(year)))
         except UnavailableError as error:
             notices.warning(f"{error.finding}, so it was derived afresh.")
-            return build_registry(year, history, self.policy)
+            return build_registry(self.features(year), self.past(year))
+
+    def queue(self, registry: Registry, verdict: Verdict) -> Queue:
+        year = verdict.year
+        return build_queue(self.declarations(year), self.features(year), self.past(year), registry, verdict)
 
     def drift_report(self, year: int) -> DriftReport:
         """Never derived: only a verdict that the gates gave can let a queue be built."""
@@ -140,16 +161,14 @@ class Study:
         except UnavailableError as error:
             raise BlockedError(f"{year} has no verdict on the inputs in hand, and so no queue. {error}") from None
 
-    def _features_of(self, year: int) -> Features:
-        try:
-            return cast(Features, self.store.load("features", str(year)))
-        except UnavailableError:
-            return self.features(self.declarations(year))
+    def inputs_id(self, year: int, published_limits: Limits | None = None) -> str:
+        """What the year's verdict rests on. When it changes, what is published of the year is no longer true.
 
-    def inputs_id(self, year: int) -> str:
-        """What the year's verdict rests on. When it changes, what is published of the year is no longer true."""
+        Published limits count as they were written, without those of any gate that was added since.
+        """
+        limits = published_limits.model_dump(exclude_unset=True) if published_limits else self.policy.limits
         decisions = [self.decisions_about(past) for past in self.years if past <= year]
-        return fingerprint(self.release.identity.manifest_sha256, self.policy.limits, year, decisions)
+        return fingerprint(self.release.identity.manifest_sha256, limits, year, decisions)
 
     def decisions_about(self, year: int) -> list[Decision]:
         return [decision for decision in self.decisions if decision.year == year and not self.is_founding(year)]

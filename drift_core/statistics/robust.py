@@ -10,6 +10,9 @@ from drift_core.statistics.values import Floats, finite
 
 # The MAD of a standard normal: it puts robust scores on the scale of standard deviations.
 NORMAL_MAD = 0.6745
+# In robust standard deviations: Huber's choice, which loses 5% of the efficiency of least squares on normal errors.
+_HUBER_REACH = 1.345
+_HUBER_ROUNDS = 10
 
 
 @dataclass(frozen=True)
@@ -39,3 +42,15 @@ def _median(values: Floats) -> float:
 
 def robust_z(values: ArrayLike, median: float | Floats, mad: float | Floats) -> Floats:
     return NORMAL_MAD * (np.asarray(values, dtype=np.float64) - median) / mad
+
+
+def huber_fit(inputs: Floats, outcomes: Floats) -> Floats:
+    """The coefficients of a linear regression in which a far outcome weighs less: Huber's, by reweighting."""
+    weights = np.ones(len(outcomes))
+    for _ in range(_HUBER_ROUNDS):
+        weighted = inputs.T * weights
+        coefficients = np.linalg.lstsq(weighted @ inputs, weighted @ outcomes, rcond=1e-10)[0]
+        distances = np.abs(outcomes - inputs @ coefficients)
+        reach = max(_HUBER_REACH * _median(distances) / NORMAL_MAD, np.finfo(float).eps)
+        weights = reach / np.maximum(distances, reach)
+    return np.asarray(coefficients)

@@ -128,7 +128,7 @@ class Publication(Generic[Basis]):
             )
 
     def _save(self, basis: Basis, hashes: _Hashes) -> None:
-        record = _Record(basis=basis.model_dump(mode="json"), hashes=dict(sorted(hashes.items())))
+        record = _Record(basis=basis.model_dump(mode="json", exclude_unset=True), hashes=dict(sorted(hashes.items())))
         self.folder.write(self._record_name, to_json(record))
 
     def _load(self) -> tuple[Basis | None, _Hashes]:

@@ -18,7 +18,7 @@ def query(
     decisions: flags.Decisions = None,
     output: flags.Output = None,
 ) -> None:
-    """Query declarations, features, drift_reports, review_queue, own_history_signals and unusable_declarations."""
+    """Query declarations, features, drift_reports, and each list of a queue, such as review_queue."""
     from education_finance_assets.outputs.query import run_query  # Late: only this command needs DuckDB.
 
     with errors_as_messages():

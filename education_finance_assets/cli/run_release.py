@@ -8,7 +8,7 @@ from drift_core.display.terminal import ExitStatus, ReplaceFlag, errors_as_messa
 from drift_core.errors import UsageError
 from education_finance_assets.cli import flags
 from education_finance_assets.cli.summary import show_summary
-from education_finance_assets.method.gates.window import ChosenWindow, replay, require_sound_founding
+from education_finance_assets.method.gates.past import ChosenWindow, require_sound_founding
 from education_finance_assets.outputs.withdrawal import require_safe_to_run
 from education_finance_assets.releases import known
 from education_finance_assets.settings import EducationSettings
@@ -45,7 +45,7 @@ def run_release(
         if folder := study.settings.release_dir:
             known.remember(study.release.identity.manifest_sha256, folder)
         years = study.years if score_year is None else (score_year,)
-        _run(study, years, replace)
+        _run(study, years)
         verdicts = show_summary(study, [year for year in years if not study.is_founding(year)], chosen)
     if any(verdict.is_blocked for verdict in verdicts):
         raise typer.Exit(ExitStatus.STOPPED)
@@ -69,23 +69,22 @@ def _require_runnable(study: Study, score_year: int | None) -> None:
     if score_year is not None:
         study.require_scored_year(score_year)
     for year in filter(study.is_founding, study.years):
-        require_sound_founding(study.features(study.declarations(year)))
+        require_sound_founding(study.features(year))
     if score_year is not None and (window := study.policy.chosen_window):
         study.require_year(window.train_through_year)
         study.require_year(window.evaluation_year)
-        replay(score_year, study.history(score_year), study.policy)
+        study.past(score_year).window(window)
 
 
-def _run(study: Study, years: tuple[int, ...], may_replace: bool) -> None:
+def _run(study: Study, years: tuple[int, ...]) -> None:
     # Imported late: the other subcommands need none of Dagster's start-up time.
     from drift_core.orchestration.runner import open_instance, run_job
     from education_finance_assets.defs import JOB_NAME, build_definitions
-    from education_finance_assets.defs.resources import CommandStudy
+    from education_finance_assets.defs.resources import command_resource
 
     identity = study.release.identity
     say(f"Verified {identity.title}: {study.release.table.num_rows:,} rows, {study.years[0]} to {study.years[-1]}.")
-    resource = CommandStudy.of_command(study, may_replace)
-    job = build_definitions(study.years, resource).resolve_job_def(JOB_NAME)
+    job = build_definitions(study.years, command_resource(study, years)).resolve_job_def(JOB_NAME)
     with open_instance() as instance:
         for done, year in enumerate(years, start=1):
             say(f"[{done}/{len(years)}] {'Reading' if study.is_founding(year) else 'Judging'} {year}", style="dim")

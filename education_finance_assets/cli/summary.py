@@ -20,17 +20,20 @@ def show_summary(study: Study, years: Sequence[int], chosen: Mapping[str, object
         return []
     reports = [study.drift_report(year) for year in years]
     verdicts = [report.verdict for report in reports]
-    headings = ["Year", "Verdict", "Against", "Signals", "Own past", "Failed gates"]
+    headings = ["Year", "Verdict", "Against", "Signals", "Own past", "Rules", "Quarantined", "Absent", "Failed gates"]
     show_table(headings, [_row(study, verdict) for verdict in verdicts])
     blocked = [report for report in reports if report.verdict.is_blocked]
     for report in blocked:
         _show_block(report)
-    # Only for the first: deciding it changes what the later ones are compared with.
-    if blocked and not study.policy.chosen_window:
-        year = blocked[0].verdict.year
-        if advice := decide_first(study.registry(year, study.history(year))):
+    with_a_cause = [report for report in reports if report.common_causes]
+    for report in with_a_cause:
+        say(f"\n{report.verdict.year}: {report.common_causes[0].summary}", style="yellow")
+    # Of the blocked, only the first: deciding it changes what the later ones are compared with.
+    for report in [] if study.policy.chosen_window else [*with_a_cause, *blocked[:1]]:
+        year = report.verdict.year
+        if report.verdict.is_blocked and (advice := decide_first(study.registry(year))):
             say(f"\n{advice}")
-        for step in next_steps(blocked[0], as_arguments(chosen)):
+        for step in next_steps(report, as_arguments(chosen)):
             say(f"\n{year}: {step.effect}:\n  {step.command}")
     say()
     for warning in _warnings(study, verdicts):
@@ -43,7 +46,10 @@ def show_summary(study: Study, years: Sequence[int], chosen: Mapping[str, object
 
 def _row(study: Study, verdict: Verdict) -> list[object]:
     queue = YearFiles(study.folder, verdict.year).queue()
-    counts = [len(queue.review_queue), len(queue.own_history_signals)] if queue else ["none", "none"]
+    counts: list[object] = ["none", *[""] * 4]
+    if queue:
+        listed = map(len, (queue.review_queue, queue.own_history_signals, queue.rule_signals))
+        counts = [*listed, queue.rows_quarantined, len(queue.absent)]
     failures = "\n".join(f"{gate} {verdict.reading(gate)}" for gate in verdict.failed_gates)
     return [verdict.year, verdict.status, verdict.reference_year, *counts, failures]
 
@@ -58,9 +64,8 @@ def _show_block(report: DriftReport) -> None:
 
 
 def _warnings(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
-    first = verdicts[0].year
     lapses = [
-        *study.registry(first, study.history(first)).earlier_lapses,
+        *study.registry(verdicts[0].year).earlier_lapses,
         *(each for v in verdicts for each in v.lapsed),
     ]
     warnings = [str(lapse) for lapse in lapses]

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.text import Text
 
 from drift_core.alerts.settings import PORT_VARIABLE, AlertSettings, loopback_url
 from drift_core.display.terminal import ExitStatus, errors_as_messages, say
@@ -55,7 +56,7 @@ def ui(
     say(f"Serving {settings.source_title}. Ctrl-C stops it.")
     say(f"Overview: {loopback_url(of_desk=True)}/\nDagster:  {loopback_url()}/", style="bold")
     say(f"Results:  {settings.output_location}\nHistory:  {home}\nLog:      {home / _LOG_NAME}")
-    if _run_dagster(port, home / _LOG_NAME) > 0:
+    if not _run_dagster(port, home / _LOG_NAME):
         say(f"Error: Dagster stopped. The end of {home / _LOG_NAME} says why.", style="red", stderr=True)
         raise typer.Exit(ExitStatus.ERROR)
 
@@ -76,7 +77,8 @@ def _start_desk(links: AlertSettings, listening: socket.socket) -> None:
     threading.Thread(target=server.run, args=[[listening]], daemon=True).start()
 
 
-def _run_dagster(port: int, log: Path) -> int:
+def _run_dagster(port: int, log: Path) -> bool:
+    """Returns whether it stopped because it was told to."""
     # Dagster starts its own programs by name, so they must be on the path.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     program = [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", "dev", "--log-level", "warning"]
@@ -84,18 +86,24 @@ def _run_dagster(port: int, log: Path) -> int:
     # A shell starts a background job with SIGINT ignored, and Dagster would then ignore SIGTERM as well.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     dagster = subprocess.Popen([*program, *where], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
+    was_told = threading.Event()
+
+    def stop(*_: object) -> None:
+        was_told.set()
+        dagster.terminate()
+
     for request in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(request, lambda *_: dagster.terminate())
+        signal.signal(request, stop)
     copier = threading.Thread(target=_copy_to_log, args=[dagster.stdout, log], daemon=True)
     copier.start()
     dagster.wait()
     copier.join(timeout=2)  # A run that outlives Dagster keeps the pipe open.
-    return dagster.returncode
+    return was_told.is_set()
 
 
 def _copy_to_log(lines: Iterable[str], log: Path) -> None:
     """Dagster prints stack traces for a blocked year, and two lines for each look at the automation."""
     file = RotatingFileHandler(log, maxBytes=5_000_000, backupCount=1, encoding="utf-8")
-    for line in lines:
+    for line in (Text.from_ansi(coloured).plain for coloured in lines):
         if " - INFO - " not in line:
             file.emit(logging.makeLogRecord({"msg": line.rstrip("\n")}))

@@ -12,7 +12,9 @@ JOB_NAME = "all_years"
 
 
 def build_definitions(
-    years: Sequence[int], study: StudyResource, executor: dg.ExecutorDefinition = dg.in_process_executor
+    years: Sequence[int],
+    study: StudyResource | dg.ResourceDefinition,
+    executor: dg.ExecutorDefinition = dg.in_process_executor,
 ) -> dg.Definitions:
     """The one pipeline, for the UI, the command line and tests."""
     assets = build_assets(years)

@@ -10,7 +10,6 @@ from drift_core.orchestration.metadata import SharedAndPartitioned
 from education_finance_assets.defs import checks, columns, metadata, sources, status
 from education_finance_assets.method.declarations import Declarations
 from education_finance_assets.method.drift_report import build_drift_report
-from education_finance_assets.method.lists.queue import build_queue
 from education_finance_assets.method.registry import build_registry
 from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.outputs.overview import summarise
@@ -49,7 +48,7 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
         context: dg.AssetExecutionContext, study: dg.ResourceParam[Study], declarations: Declarations
     ) -> dg.Output[Any]:
         """Each municipality's peer group, and its investment per student against the year's national median."""
-        built = study.features(declarations)
+        built = study.features_from(declarations)
         return stamped(context, study.store, built, metadata.of_features(built))
 
     @dg.asset(deps=[features, *inputs], kinds={"numpy", "json"}, **yearly)
@@ -58,7 +57,7 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
         year = int(context.partition_key)
         if study.is_founding(year):
             return stamped(context, study.store, None, metadata.FOUNDING)
-        registry = build_registry(year, study.history(year), study.policy)
+        registry = build_registry(study.features(year), study.past(year))
         return stamped(context, study.store, registry, metadata.of_registry(registry))
 
     @dg.asset(
@@ -70,24 +69,22 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
     def drift_report(context: dg.AssetExecutionContext, study: dg.ResourceParam[Study]) -> Iterator[Any]:
         """The year against the latest trusted year before it. If any of its gates fails, there is no queue."""
         year = int(context.partition_key)
-        history = study.history(year)
         if study.is_founding(year):
             context.instance.add_run_tags(context.run.run_id, {VERDICT_TAG: "founding"})
             yield stamped(context, study.store, None, metadata.FOUNDING)
-            yield from checks.founding_results(history[year])
+            yield from checks.founding_results(study.features(year))
             return
-        declared, registry = study.declarations(year), study.registry(year, history)
-        judged = JudgedYear(
-            study, history, registry, build_drift_report(declared, history, registry, study.policy.limits)
-        )
+        declared, registry = study.declarations(year), study.registry(year)
+        report = build_drift_report(declared, study.features(year), study.past(year), registry)
+        judged = JudgedYear(study, registry, report)
         YearFiles(study.folder, year).publish_verdict(judged)
-        context.instance.add_run_tags(context.run.run_id, {VERDICT_TAG: judged.report.verdict.status})
-        yield stamped(context, study.store, judged.report, metadata.of_drift_report(judged))
+        context.instance.add_run_tags(context.run.run_id, {VERDICT_TAG: report.verdict.status})
+        yield stamped(context, study.store, report, metadata.of_drift_report(judged))
         yield from checks.gate_results(judged, declared)
-        if judged.report.verdict.is_blocked:
+        if report.verdict.is_blocked:
             yield status.observation(study, summarise(study, year))
             context.log.warning(
-                f"{year} is blocked, so this run stops here by design. {judged.report.explanations[0].summary}"
+                f"{year} is blocked, so this run stops here by design. {report.explanations[0].summary}"
             )
 
     @dg.asset(
@@ -104,12 +101,11 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
             yield status.observation(study, summarise(study, year))
             return
         # Blocking checks stop only the run that they are in, so the queue reads the verdict for itself.
-        report, history = study.drift_report(year), study.history(year)
+        report = study.drift_report(year)
         if report.verdict.is_blocked:
             yield status.observation(study, summarise(study, year))
-        judged = JudgedYear(study, history, study.registry(year, history), report)
-        queue = build_queue(history, judged.registry, report.verdict)
-        YearFiles(study.folder, year).publish_queue(judged, queue)
+        judged = JudgedYear(study, study.registry(year), report)
+        YearFiles(study.folder, year).publish_queue(judged, study.queue(judged.registry, report.verdict))
         yield stamped(context, study.store, None, status.of_year(study, summarise(study, year)))
 
     return [sources.build_sources(partitions), declarations, features, baselines, drift_report, review_queue]

@@ -1,4 +1,4 @@
-"""The six gates as blocking asset checks, with a result per year."""
+"""The gates as blocking asset checks, with a result per year."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -3,7 +3,17 @@
 import pandas as pd
 
 from drift_core.orchestration.metadata import Metadata, column_schema
-from education_finance_assets.method.declarations import CODE, MDE_SHARE, NAME, POPULATION, SCHEMA, STATE, VALUE, YEAR
+from education_finance_assets.method.declarations import (
+    CODE,
+    EDUCATION_SHARE,
+    MDE_SHARE,
+    NAME,
+    POPULATION,
+    SCHEMA,
+    STATE,
+    VALUE,
+    YEAR,
+)
 from education_finance_assets.method.model.features import EXCLUSION, EXCLUSIONS, FEATURE
 from education_finance_assets.method.model.peer_model import SIGNAL_Z
 
@@ -14,14 +24,15 @@ _COLUMNS = {
     STATE: ("str", "The state's two letters."),
     POPULATION: ("Int64", "People. Missing or 0 means unknown."),
     VALUE: ("float64", "Reais per student in basic education, as declared."),
-    MDE_SHARE: ("float64", "The share of tax revenue spent on education, in percent. It enters no score."),
+    MDE_SHARE: ("float64", "The share of tax revenue spent on education, in percent."),
+    EDUCATION_SHARE: ("float64", "Education's share of all spending, in percent."),
     "region": ("category", "The state's macro-region."),
     "population_band": ("category", "The size class."),
     "peer_group": ("category", "Region and size class: who the municipality is compared with."),
     EXCLUSION: ("category", f"Why the row is not scored, if it isn't: {', '.join(EXCLUSIONS)}."),
     FEATURE: ("float64", "The logarithm of the value over the year's national median."),
     "declared_brl": ("float64", "Reais per student, as declared."),
-    "peer_median_brl": ("float64", "What the baseline expects of the peer group, at this year's national median."),
+    "peer_median_brl": ("float64", "The median of what its peer group declared that year."),
     "past_year": ("Int64", "The latest trusted year in which the municipality had a usable value."),
     "past_brl": ("float64", "What it declared then."),
     "robust_z": (
@@ -45,7 +56,7 @@ def of_rows(rows: pd.DataFrame) -> Metadata:
 
 DECLARATIONS = _schema(*SCHEMA)
 FEATURES = _schema(
-    *(YEAR, CODE, NAME, STATE, POPULATION, VALUE, MDE_SHARE),
+    *(YEAR, CODE, NAME, STATE, POPULATION, VALUE, MDE_SHARE, EDUCATION_SHARE),
     *("region", "population_band", "peer_group", EXCLUSION, FEATURE),
 )
 SIGNALS = _schema(

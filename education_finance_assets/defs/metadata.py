@@ -57,7 +57,7 @@ def of_drift_report(judged: JudgedYear) -> Metadata:
         "explanations": dg.MetadataValue.md(explanations or "none"),
         "decisions": "; ".join(f"{each.title}, by {each.by}" for each in judged.decisions) or "none",
         "lapsed_decisions": " ".join(map(str, judged.lapsed)) or "none",
-        "changed_limits": ", ".join(verdict.limits.changed) or "none",
+        "changed_limits": ", ".join(judged.study.policy.limits.changed) or "none",
         "distributions": dg.MetadataValue.md(
             markdown.image(judged.distributions_png, "The year against its reference year")
         ),

@@ -1,21 +1,20 @@
 """The settings as Dagster sees them, and the study that each run opens from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any, Self
 
 import dagster as dg
 from pydantic import Field
 
 from drift_core.orchestration.executor import handed_over
+from drift_core.orchestration.history import PARTITION_TAG
 from drift_core.orchestration.settings_resource import SettingsResource, notices_in_log
 from drift_core.orchestration.sources import observe_changes
 from drift_core.settings import JobSettings
 from education_finance_assets.decision_file import DecisionsInHand
 from education_finance_assets.defs import status
 from education_finance_assets.defs.sources import read_sources
-from education_finance_assets.method.gates.window import ChosenWindow
 from education_finance_assets.outputs.withdrawal import require_safe_to_run, withdraw_outdated
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
@@ -37,45 +36,39 @@ class StudyResource(SettingsResource[Study]):
         assert isinstance(settings, EducationSettings)
         return super().of(settings, decisions=str(settings.decisions_path), **for_this_run)
 
-    def chosen_window(self) -> ChosenWindow | None:
-        return None
-
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Study]:
-        instance, run = context.instance, context.run
-        assert instance is not None
-        handed = handed_over(instance, run.run_id) if run else None
+        handed = handed_over(context.instance, context.run.run_id) if context.instance and context.run else None
         settings = EducationSettings.checked(self.values_for(EducationSettings))
-        study = Study.open(
-            settings, self.chosen_window(), DecisionsInHand.model_validate_json(handed) if handed else None
-        )
-        with notices_in_log(context):
+        study = Study.open(settings, in_hand=DecisionsInHand.model_validate_json(handed) if handed else None)
+        require_safe_to_run(study, self.replace)
+        yield from _serving(study, context, is_first=True, is_last=True)
+
+
+def command_resource(study: Study, years: Sequence[int]) -> dg.ResourceDefinition:
+    """One study for all of a command's runs, so that each year is judged once. The command has checked it is safe."""
+
+    @dg.resource
+    def one_study(context: dg.InitResourceContext) -> Iterator[Study]:
+        year = context.run and int(context.run.tags[PARTITION_TAG])
+        yield from _serving(study, context, is_first=year == years[0], is_last=year == years[-1])
+
+    return one_study
+
+
+def _serving(study: Study, context: dg.InitResourceContext, *, is_first: bool, is_last: bool) -> Iterator[Study]:
+    instance = context.instance
+    assert instance is not None
+    with notices_in_log(context):
+        if is_first:
             # Here and not in an asset, so that no selection of assets can leave an outdated queue standing.
-            require_safe_to_run(study, self.replace)
             status.report_withdrawals(instance, study, withdraw_outdated(study))
-            if instance.is_ephemeral:  # Nobody will see its graph.
-                yield study
-                return
             observe_changes(instance, read_sources(study))
-            try:
-                yield study
-            finally:
-                if settings.has_served_output:
-                    status.report_years(instance, study)
-
-
-class CommandStudy(StudyResource):
-    """With a window chosen by hand, which only the command line offers."""
-
-    window: dict[str, int]
-
-    @classmethod
-    def of_command(cls, study: Study, may_replace: bool) -> Self:
-        window = study.policy.chosen_window
-        return cls.of(study.settings, replace=may_replace, window=asdict(window) if window else {})
-
-    def chosen_window(self) -> ChosenWindow | None:
-        return ChosenWindow(**self.window) if self.window else None
+        try:
+            yield study
+        finally:
+            if is_last and not instance.is_ephemeral and study.settings.has_served_output:
+                status.report_years(instance, study)
 
 
 def decisions_for_workers(run: dg.DagsterRun) -> str:

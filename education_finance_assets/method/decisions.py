@@ -19,6 +19,8 @@ from education_finance_assets.method.declarations import CODE, POPULATION, SCHEM
 from education_finance_assets.method.peers import DERIVED_COLUMNS, place
 
 MAX_QUARANTINED_SHARE = 0.5
+# Two views of one change: whoever accepted the second has seen the first.
+SEEN_AS = {"coverage": "missingness_delta", "baseline_fit": "spread_ratio"}
 
 Cell = str | float | int | bool | None
 
@@ -97,7 +99,7 @@ class Acceptance(_Decision):
             return f"the reference year was {self.reference_year}, and is now {failure.reference_year}"
         if self.reference_sha256 != values_sha256(failure.reference_rows):
             return f"the values or quarantines of the reference year, {self.reference_year}, have changed"
-        uncovered = [gate for gate in failure.gates if gate not in self.failed_gates]
+        uncovered = [gate for gate in failure.gates if not {gate, SEEN_AS.get(gate)} & {*self.failed_gates}]
         return f"it does not cover {', '.join(uncovered)}" if uncovered else None
 
     @property

@@ -16,6 +16,11 @@ VALUE = "investment_per_basic_education_student"
 NAME = "municipality_name"
 MDE_SHARE = "mde_minimum_share_pct"
 EDUCATION_SHARE = "education_share_of_total_expenditure_pct"
+FUNDEB_PAY_SHARE = "fundeb_remuneration_share_pct"
+FUNDEB_UNSPENT_SHARE = "fundeb_unspent_share_pct"
+
+# Of the MDE share.
+CONSTITUTIONAL_MINIMUM_PCT = 25
 
 
 def as_code(cells: pd.Series) -> pd.Series:

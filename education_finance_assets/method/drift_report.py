@@ -8,11 +8,12 @@ from drift_core.statistics.psi import psi
 from drift_core.statistics.values import finite
 from education_finance_assets.method.declarations import VALUE, Declarations
 from education_finance_assets.method.explanations import Explanation, explain
-from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.gates.measures import spread_ratio
+from education_finance_assets.method.gates.past import Past
 from education_finance_assets.method.gates.verdict import Verdict, judge
-from education_finance_assets.method.gates.window import History
+from education_finance_assets.method.lists.queue import own_changes
 from education_finance_assets.method.model.features import FEATURE, Features, pair
+from education_finance_assets.method.model.peer_model import is_signal
 from education_finance_assets.method.registry import Registry
 
 RESAMPLES = 200
@@ -28,15 +29,27 @@ class DriftReport:
     intervals: Intervals
     explanations: tuple[Explanation, ...]
 
+    @property
+    def common_causes(self) -> list[Explanation]:
+        return [found for found in self.explanations if found.kind == "common_cause"]
 
-def build_drift_report(declarations: Declarations, history: History, registry: Registry, limits: Limits) -> DriftReport:
-    year, reference = history[registry.year], history[registry.window.reference_year]
-    verdict = judge(year, reference, registry.peer_model, limits)
+
+def build_drift_report(declarations: Declarations, year: Features, past: Past, registry: Registry) -> DriftReport:
+    expected = past.expectation(past.policy.chosen_window)
+    verdict = judge(year, expected, past.policy.limits)
+    signals = (
+        {}
+        if verdict.is_blocked
+        else {
+            "unlike their peers": is_signal(registry.peer_model.score(year.rows)),
+            "unlike their own past": own_changes(year, past, registry)["is_signal"].to_numpy(),
+        }
+    )
     return DriftReport(
         verdict=verdict,
-        nominal_psi=psi(reference.usable[VALUE], year.usable[VALUE]),
-        intervals={} if verdict.unmeasured_gates else bootstrap_intervals(year, reference),
-        explanations=explain(declarations, year, reference, registry.peer_model, verdict),
+        nominal_psi=psi(expected.reference.usable[VALUE], year.usable[VALUE]),
+        intervals={} if verdict.unmeasured_gates else bootstrap_intervals(year, expected.reference),
+        explanations=explain(declarations, year, expected, verdict, signals),
     )
 
 

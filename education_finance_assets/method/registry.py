@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from education_finance_assets.method.decisions import Decision, Lapse
-from education_finance_assets.method.declarations import CODE, MDE_SHARE
-from education_finance_assets.method.gates.window import History, Policy, Window, replay
+from education_finance_assets.method.decisions import Acceptance, Decision, Lapse
+from education_finance_assets.method.declarations import CODE, CONSTITUTIONAL_MINIMUM_PCT, MDE_SHARE
+from education_finance_assets.method.gates.past import Past, Window
+from education_finance_assets.method.gates.verdict import judge
 from education_finance_assets.method.model.features import Features
 from education_finance_assets.method.model.peer_model import PeerModel, fit_peer_model, is_signal
-
-CONSTITUTIONAL_MINIMUM_PCT = 25
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Behaviour:
 class Registry:
     year: int
     window: Window
+    # What the queue is scored with. A year that starts a new normal has its own, though its gates had the old one.
     peer_model: PeerModel
     global_model: PeerModel
     peer_behaviour: Behaviour
@@ -46,25 +46,27 @@ class Registry:
     blocked_since_reference: tuple[int, ...]
 
 
-def build_registry(year: int, history: History, policy: Policy) -> Registry:
-    past = replay(year, history, policy)
-    window = past.window
-    peer_model = fit_peer_model([history[earlier] for earlier in window.training_years])
+def build_registry(year: Features, past: Past) -> Registry:
+    chosen = past.policy.chosen_window
+    window, expected = past.window(chosen), past.expectation(chosen)
+    peer_model = expected.model
+    is_accepted = any(isinstance(decision, Acceptance) for decision in year.decisions)
+    if is_accepted and judge(year, expected, past.policy.limits).starts_new_normal:
+        window, peer_model = replace(window, training_years=(year.year,)), fit_peer_model([year])
     global_model = replace(peer_model, groups={})
-    evaluation, before = history[window.reference_year], window.reference_year - 1
-    year_before = history[before] if before in past.trusted_years else None
-    used_years = [*window.years, year]
+    year_before = past.trusted_features.get(window.reference_year - 1)
+    used = past.trusted_features | {year.year: year}
     return Registry(
-        year=year,
+        year=year.year,
         window=window,
         peer_model=peer_model,
         global_model=global_model,
-        peer_behaviour=_describe(peer_model, evaluation, year_before),
-        global_behaviour=_describe(global_model, evaluation, year_before),
-        excluded_rows=tuple({"year": used, **history[used].exclusions} for used in used_years),
+        peer_behaviour=_describe(peer_model, expected.reference, year_before),
+        global_behaviour=_describe(global_model, expected.reference, year_before),
+        excluded_rows=tuple({"year": each, **used[each].exclusions} for each in sorted({*window.years, year.year})),
         earlier_decisions=tuple(decision for verdict in past.verdicts for decision in verdict.decisions),
         earlier_lapses=tuple(lapse for verdict in past.verdicts for lapse in verdict.lapsed),
-        blocked_since_reference=tuple(each.year for each in past.verdicts if each.year > past.trusted_years[-1]),
+        blocked_since_reference=tuple(each.year for each in past.verdicts if each.year > past.trusted[-1].year),
     )
 
 

@@ -14,7 +14,7 @@ from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.settings import ExcelLocale
 
 FORMAT_VERSION = 1
-QUEUE_LISTS = ("review_queue", "own_history_signals", "unusable_declarations")
+QUEUE_LISTS = ("review_queue", "own_history_signals", "rule_signals", "unusable_declarations", "absent")
 
 
 def drift_report_json(judged: JudgedYear) -> bytes:
@@ -46,7 +46,9 @@ def registry_json(judged: JudgedYear) -> bytes:
         evaluation={
             "year": registry.window.reference_year,
             "is_held_out": is_held_out,
-            "note": None if is_held_out else "There is no held-out evaluation: only one year is trusted.",
+            "note": None
+            if is_held_out
+            else "There is no held-out evaluation: only one year of this normal is trusted.",
             "peer": registry.peer_behaviour,
             "global": registry.global_behaviour,
         },
@@ -66,11 +68,12 @@ def queue_json(judged: JudgedYear, queue: Queue) -> bytes:
 
 
 def queue_lists(queue: Queue) -> dict[str, pd.DataFrame]:
-    return dict(zip(QUEUE_LISTS, (queue.peer_signals, queue.own_history_signals, queue.unusable), strict=True))
+    lists = (queue.peer_signals, queue.own_history_signals, queue.rule_signals, queue.unusable, queue.absent)
+    return dict(zip(QUEUE_LISTS, lists, strict=True))
 
 
 def quarantined_csv(judged: JudgedYear) -> bytes:
-    year = judged.history[judged.year]
+    year = judged.features
     return spreadsheet(judged, listing(year)[year.is_quarantined])
 
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from education_finance_assets.method.decisions import Decision, Lapse
 from education_finance_assets.method.drift_report import DriftReport
-from education_finance_assets.method.gates.window import History
-from education_finance_assets.method.model.features import FEATURE_SCHEMA
+from education_finance_assets.method.model.features import FEATURE_SCHEMA, Features
 from education_finance_assets.method.registry import Registry
 from education_finance_assets.outputs import plots
 from education_finance_assets.outputs.next_steps import Step, decide_first, next_steps, portable_flags
@@ -17,13 +16,16 @@ from education_finance_assets.study import CODE, Study
 @dataclass(frozen=True)
 class JudgedYear:
     study: Study
-    history: History
     registry: Registry
     report: DriftReport
 
     @property
     def year(self) -> int:
         return self.registry.year
+
+    @property
+    def features(self) -> Features:
+        return self.study.features(self.year)
 
     @property
     def decisions(self) -> tuple[Decision, ...]:
@@ -47,7 +49,7 @@ class JudgedYear:
 
     @cached_property
     def distributions_png(self) -> bytes:
-        return plots.distributions(self.history[self.year], self.history[self.report.verdict.reference_year])
+        return plots.distributions(self.features, self.study.features(self.report.verdict.reference_year))
 
     @property
     def lineage(self) -> dict[str, Any]:
@@ -65,8 +67,8 @@ class JudgedYear:
             "model_id": self.registry.peer_model.model_id,
             "window": self.registry.window,
             "intended_use": self.study.settings.intended_use,
-            "limits": self.report.verdict.limits,
-            "changed_limits": self.report.verdict.limits.changed,
+            "limits": self.study.policy.limits,
+            "changed_limits": self.study.policy.limits.changed,
             "decisions": self.decisions,
             "inputs_id": self.study.inputs_id(self.year),
             "data_version": self.study.stamp("drift_report", str(self.year)),

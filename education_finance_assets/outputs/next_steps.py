@@ -1,4 +1,4 @@
-"""The decisions that would give a blocked year a queue."""
+"""The decisions that would give a blocked year a queue, or take a common cause out of one."""
 
 import shlex
 from collections.abc import Sequence
@@ -33,21 +33,22 @@ def decide_first(registry: Registry) -> str | None:
 
 def next_steps(report: DriftReport, release_flags: Sequence[str]) -> list[Step]:
     verdict = report.verdict
-    if not verdict.is_blocked:
-        return []
+    accepted = set(verdict.failed_gates if verdict.acceptance else ())
 
     def step(effect: str, quarantine: str | None = None) -> Step:
         action = ["--quarantine", quarantine] if quarantine else ["--accept"]
         words = ["education-finance", "decide", "--year", str(verdict.year), *action, *release_flags]
         return Step(effect, f'{shlex.join(words)} --by "{WHO}" --reason "{WHY}"', quarantine)
 
+    outcome = "still have a queue" if accepted else "pass every gate"
     steps = [
         step(
-            f"If those {found.rows:,} rows are faulty, set them aside; the rest would pass every gate",
+            f"If those {found.rows:,} rows are faulty, set them aside; the rest would {outcome}",
             f"{found.column}={as_typed(found.value)}",
         )
         for found in report.explanations
-        if found.figures.get("can_be_quarantined") and not found.figures["failed_gates_without"]
+        if found.figures.get("can_be_quarantined") and accepted >= set(found.figures["failed_gates_without"])
+        if verdict.is_blocked or found.kind == "common_cause"
     ]
     if not verdict.obstacle_to_acceptance:
         steps.append(step("If the change is real, accept the year as the new normal"))

@@ -64,6 +64,8 @@ def summarise(study: Study, year: int) -> YearSummary:
     if (basis := files.basis()) and (why := why_untrue(study, year, basis)):
         return YearSummary(year, "out of date", f"Its results no longer hold: {why}.", decisions=decisions)
     summary = _of_files(files)
+    if summary.page and basis and basis.data_version != study.stamp("drift_report", str(year)):
+        return replace(summary, explanation=f"{summary.explanation} That was with other code or settings than today's.")
     return summary if summary.page else replace(summary, decisions=decisions)
 
 
@@ -97,6 +99,6 @@ def _of_files(files: YearFiles) -> YearSummary:
 
 
 def _one_line(report: PublishedReport) -> str:
-    if report.status == "passed":
-        return f"It passed every gate against {report.reference_year}."
-    return report.explanations[0].summary
+    opening = f"It passed every gate against {report.reference_year}." if report.status == "passed" else None
+    causes = [found.summary for found in report.explanations if found.kind == "common_cause"]
+    return " ".join([opening or report.explanations[0].summary, *causes[:1]])

@@ -33,7 +33,7 @@ class Sparkline:
 
 def year_page(judged: JudgedYear, queue: Queue | None) -> bytes:
     verdict = judged.report.verdict
-    years = [*judged.registry.window.years, verdict.year]
+    years = [*judged.study.past(verdict.year).trusted_features, verdict.year]
     lists = {"peers": queue.peer_signals, "own": queue.own_history_signals} if queue else {}
     return render(
         "education_finance_assets.outputs",
@@ -45,6 +45,8 @@ def year_page(judged: JudgedYear, queue: Queue | None) -> bytes:
         queue=queue,
         years=years,
         lists={name: _illustrated(judged, signals, years) for name, signals in lists.items()},
+        rules=entries(queue.rule_signals) if queue else [],
+        absent=entries(queue.absent) if queue else [],
         unusable=entries(queue.unusable) if queue else [],
         states=sorted({*queue.peer_signals[STATE], *queue.own_history_signals[STATE], *queue.unusable[STATE]})
         if queue
@@ -54,7 +56,7 @@ def year_page(judged: JudgedYear, queue: Queue | None) -> bytes:
 
 def _illustrated(judged: JudgedYear, signals: pd.DataFrame, years: list[int]) -> list[dict[str, Any]]:
     pasts = np.column_stack(
-        [judged.history[year].rows.set_index(CODE)[FEATURE].reindex(signals[CODE]).to_numpy() for year in years]
+        [judged.study.features(year).rows.set_index(CODE)[FEATURE].reindex(signals[CODE]).to_numpy() for year in years]
     )
     x = np.interp(years, [years[0], years[-1]], [_LEFT, _RIGHT])
     usual = zip(*judged.registry.peer_model.usual(signals), strict=True)

@@ -22,15 +22,16 @@ from education_finance_assets.study import stored_releases
 _IsServed = Callable[[int, Sequence[Decision]], bool]
 
 _STORED_YEAR = re.compile(r"/(\d{4})\.parquet$")
-# So that a query still binds when every year is blocked.
-_EMPTY_QUEUE = pd.DataFrame(
-    {
-        "year": pd.Series(dtype=int),
-        **{name: pd.Series(dtype="string") for name in ("municipality_code", "municipality_name", "state_code")},
-        "robust_z": pd.Series(dtype=float),
-        "direction": pd.Series(dtype="string"),
-    }
-)
+# So that a query still binds when a list is empty in every year.
+_WHO = {"year": "int", "municipality_code": "string", "municipality_name": "string", "state_code": "string"}
+_SCORE = {"declared_brl": "float", "peer_median_brl": "float", "robust_z": "float", "direction": "string"}
+_COLUMNS_WHEN_EMPTY = {
+    "review_queue": _WHO | _SCORE,
+    "own_history_signals": _WHO | _SCORE,
+    "rule_signals": _WHO | {"rule": "string", "column": "string", "value": "float"},
+    "unusable_declarations": _WHO | {"declared_brl": "float", "reason": "string"},
+    "absent": _WHO | {"past_year": "int"},
+}
 
 
 @dataclass(frozen=True)
@@ -106,5 +107,9 @@ def _published_tables(folder: Folder, is_served: _IsServed) -> dict[str, pd.Data
         if queue and queue.lineage == report.lineage:
             for name, rows in lists.items():
                 rows += [{"year": files.year, **entry} for entry in getattr(queue, name)]
-    tables = {name: pd.DataFrame(rows) if rows else _EMPTY_QUEUE for name, rows in lists.items()}
+    tables = {name: pd.DataFrame(rows) if rows else _empty(_COLUMNS_WHEN_EMPTY[name]) for name, rows in lists.items()}
     return tables | ({"drift_reports": pd.DataFrame(reports)} if reports else {})
+
+
+def _empty(columns: dict[str, str]) -> pd.DataFrame:
+    return pd.DataFrame(columns=list(columns)).astype(columns)

@@ -106,7 +106,7 @@ def why_untrue(study: Study, year: int, basis: YearBasis) -> str | None:
         return "it came from another release"
     if basis.limits != study.policy.limits:
         return "the limits have changed"
-    if basis.inputs_id != study.inputs_id(year):
+    if basis.inputs_id != study.inputs_id(year, basis.limits):
         gone = [decision.title for decision in basis.decisions if decision not in study.decisions]
         changed = "the decisions about it, or about an earlier year, have changed"
         return f"it rested on what is no longer in the decisions file ({'; '.join(gone)})" if gone else changed

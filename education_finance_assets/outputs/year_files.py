@@ -14,7 +14,7 @@ from drift_core.storage.publication import Publication
 from education_finance_assets.method.decisions import Decision
 from education_finance_assets.method.declarations import POPULATION
 from education_finance_assets.method.gates.limits import Limits
-from education_finance_assets.method.gates.window import Window
+from education_finance_assets.method.gates.past import Window
 from education_finance_assets.method.lists.queue import Queue
 from education_finance_assets.outputs import documents
 from education_finance_assets.outputs.judged_year import JudgedYear
@@ -48,6 +48,7 @@ class YearBasis(BaseModel):
 
 
 class PublishedExplanation(BaseModel):
+    kind: str
     summary: str
 
 
@@ -65,6 +66,10 @@ class PublishedQueue(BaseModel):
     review_queue: list[dict[str, Any]]
     own_history_signals: list[dict[str, Any]]
     unusable_declarations: list[dict[str, Any]]
+    rows_quarantined: int
+    # Not in the files of version 0.1.0.
+    rule_signals: list[dict[str, Any]] = []
+    absent: list[dict[str, Any]] = []
     lineage: YearBasis
 
 
@@ -99,7 +104,7 @@ class YearFiles(Publication[YearBasis]):
 
     def publish_verdict(self, judged: JudgedYear) -> None:
         files = {REPORT: documents.drift_report_json(judged), REGISTRY: documents.registry_json(judged)}
-        if judged.history[self.year].is_quarantined.any():
+        if judged.features.is_quarantined.any():
             files[QUARANTINED] = documents.quarantined_csv(judged)
         basis, page = _basis_of(judged), year_page(judged, None)
         with self.folder.exclusive():
@@ -138,7 +143,8 @@ class YearFiles(Publication[YearBasis]):
             title = release_title(queue.lineage.is_sample, queue.lineage.dataset_slug, queue.lineage.dataset_version)
             for name in documents.QUEUE_LISTS:
                 if entries := getattr(queue, name):
-                    rows = pd.DataFrame(entries).astype({POPULATION: "Int64", "past_year": "Int64"})
+                    rows = pd.DataFrame(entries)
+                    rows = rows.astype(dict.fromkeys({POPULATION, "past_year"} & {*rows.columns}, "Int64"))
                     for locale in get_args(ExcelLocale):
                         yield self.path(f"{name}.csv"), documents.labelled_csv(rows, self.year, title, locale)
 

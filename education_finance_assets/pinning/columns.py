@@ -3,6 +3,8 @@
 from education_finance_assets.method.declarations import (
     CODE,
     EDUCATION_SHARE,
+    FUNDEB_PAY_SHARE,
+    FUNDEB_UNSPENT_SHARE,
     MDE_SHARE,
     NAME,
     POPULATION,
@@ -15,8 +17,8 @@ INDICATORS = {
     56: VALUE,
     24: MDE_SHARE,
     35: EDUCATION_SHARE,
-    67: "fundeb_remuneration_share_pct",
-    27: "fundeb_unspent_share_pct",
+    67: FUNDEB_PAY_SHARE,
+    27: FUNDEB_UNSPENT_SHARE,
 }
 RELEASE_COLUMNS = (CODE, YEAR, NAME, STATE, POPULATION, *INDICATORS.values())
 

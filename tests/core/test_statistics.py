@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.linear_model import HuberRegressor
 
 from drift_core.statistics.psi import DecileBins, psi
-from drift_core.statistics.robust import Scale, robust_z
+from drift_core.statistics.robust import Scale, huber_fit, robust_z
 
 A = np.arange(1.0, 101)
 NAN = float("nan")
@@ -73,3 +74,12 @@ def test_a_value_far_below_its_peers():
 @pytest.mark.parametrize("values", [[], [NAN], [3, 3, 3], [3, 3, 3, 9]])
 def test_values_without_spread_have_no_scale(values):
     assert Scale.fit(values) is None
+
+
+def test_the_robust_regression_agrees_with_scikit_learns_where_least_squares_does_not():
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(2000, 3))
+    outcomes = inputs @ [1, -2, 0] + random.normal(0, 0.1, 2000) + 30 * inputs[:, 2] * (random.random(2000) < 0.05)
+    expected = HuberRegressor(fit_intercept=False, alpha=0).fit(inputs, outcomes).coef_
+    assert huber_fit(inputs, outcomes) == pytest.approx(expected, abs=0.005)
+    assert np.linalg.lstsq(inputs, outcomes)[0] != pytest.approx(expected, abs=0.5)

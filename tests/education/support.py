@@ -16,8 +16,9 @@ from education_finance_assets.defs import JOB_NAME, build_definitions
 from education_finance_assets.defs.resources import StudyResource
 from education_finance_assets.desk.app import build_desk
 from education_finance_assets.method.declarations import CODE, VALUE, declare
+from education_finance_assets.method.drift_report import build_drift_report
 from education_finance_assets.method.gates.limits import Limits
-from education_finance_assets.method.gates.window import Policy, replay
+from education_finance_assets.method.gates.past import Past, Policy
 from education_finance_assets.method.lists.queue import build_queue
 from education_finance_assets.method.model.features import build_features
 from education_finance_assets.method.registry import build_registry
@@ -44,7 +45,7 @@ def towns(spread_by_year, size=600, seed=1):
     level = random.normal(0, 0.2, size)
     level[:3] = [1.5, 1.3, -1.4]
     years = [
-        fixed.assign(year=year, **{VALUE: (8000 * np.exp(spread * level + random.normal(0, 0.01, size))).round(2)})
+        fixed.assign(year=year, **{VALUE: (8000 * np.exp(spread * (level + random.normal(0, 0.03, size)))).round(2)})
         for year, spread in spread_by_year.items()
     ]
     return pd.concat(years, ignore_index=True)
@@ -110,16 +111,27 @@ def history_of(rows):
     return {int(year): build_features(declare(int(year), part)) for year, part in rows.groupby("year")}
 
 
-def verdicts_of(rows, limits=None):
+def past_of(rows, before=10_000, limits=None, window=None):
     history = history_of(rows)
-    past = replay(max(history) + 1, history, Policy(min(history), limits or Limits()))
-    return {verdict.year: verdict for verdict in past.verdicts}
+    return Past.of(
+        [history[year] for year in history if year < before], Policy(min(history), limits or Limits(), window)
+    )
+
+
+def verdicts_of(rows, limits=None):
+    return {verdict.year: verdict for verdict in past_of(rows, limits=limits).verdicts}
+
+
+def judged(rows, year):
+    """All that a year's report and queue are built from."""
+    declared, past = declare(year, rows[rows["year"] == year]), past_of(rows, year)
+    features = build_features(declared)
+    return declared, features, past, build_registry(features, past)
 
 
 def queue_of(rows, year):
-    history = history_of(rows)
-    registry = build_registry(year, history, Policy(min(history), Limits()))
-    return build_queue(history, registry, verdicts_of(rows)[year])
+    parts = judged(rows, year)
+    return build_queue(*parts, build_drift_report(*parts).verdict)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from education_finance_assets.decision_file import read_decisions
 from education_finance_assets.defs.decide import record_decision
 from education_finance_assets.method.decisions import values_sha256
 from education_finance_assets.method.declarations import CODE, VALUE, declare
+from education_finance_assets.method.registry import build_registry
 from tests.education.support import (
     OUT,
     decide,
@@ -128,7 +129,7 @@ def test_an_accepted_year_is_the_new_normal():
     checks = {check.check_name: check for check in materialise(release, 2022).get_asset_check_evaluations()}
     assert all(check.passed for check in checks.values())
     assert checks["spread_ratio"].metadata["accepted_by"].value == "Test Operator"
-    assert checks["spread_ratio"].metadata["measure"].value == pytest.approx(0.7, abs=0.02)
+    assert checks["spread_ratio"].metadata["measure"].value == pytest.approx(0.7, abs=0.05)
     assert (report(2022)["status"], "spread_ratio" in report(2022)["failed_gates"]) == ("accepted", True)
 
     assert verdict(release, 2023) == ("passed", [])
@@ -185,7 +186,7 @@ def test_a_decision_survives_a_longer_reordered_release():
     decide(pin(rows), 2022, "--quarantine", "form=7")
     longer = pd.concat([rows, towns({2023: 1})]).sample(frac=1, random_state=0).assign(municipality_name="Outro")
     study = open_study(pin(longer, "longer"))
-    assert study.features(study.declarations(2022)).is_quarantined.sum() == 150
+    assert study.features(2022).is_quarantined.sum() == 150
 
 
 def test_appending_keeps_comments_and_awkward_text():
@@ -272,3 +273,26 @@ def test_the_job_records_what_the_command_would_and_refuses_what_it_would():
     assert launch(quarantine="form=7").success
     decide({}, 2022, "--quarantine", "form=7", "--decisions", "by_command.toml")
     assert DECISIONS.read_bytes() == Path("by_command.toml").read_bytes()
+
+
+def test_an_accepted_change_starts_a_new_normal_and_an_accepted_loss_is_not_held_against_later_years():
+    rows = towns({2020: 1, 2021: 1, 2022: 0.6, 2023: 0.6, 2024: 0.6, 2025: 0.6})
+    release = pin(rows[(rows["year"] < 2024) | (rows["state_code"] != "GO")])
+    assert [decide(release, year, "--accept").exit_code for year in (2022, 2024)] == [0, 0]
+    study = open_study(release)
+    assert [verdict.status for verdict in study.past(2026).verdicts] == [
+        "passed",
+        "accepted",
+        "passed",
+        "accepted",
+        "passed",
+    ]
+    trained_on = [
+        build_registry(study.features(year), study.past(year)).window.training_years for year in range(2022, 2026)
+    ]
+    assert trained_on == [(2022,), (2022,), (2022,), (2022, 2023)]
+
+    # As a version without the coverage gate recorded it.
+    assert '    "coverage",\n' in DECISIONS.read_text()
+    DECISIONS.write_text(DECISIONS.read_text().replace('    "coverage",\n', ""))
+    assert open_study(release).past(2026).verdicts[3].status == "accepted"

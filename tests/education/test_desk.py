@@ -17,7 +17,7 @@ from tests.support import read_json, write_settings
 def template(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("served"))
-        write_settings(education=pin(towns({2020: 1, 2021: 1, 2022: 1.4, 2023: 0.6}, size=200)))
+        write_settings(education=pin(towns({2020: 1, 2021: 1, 2022: 1.7, 2023: 0.6}, size=200)))
         decide({}, 2022, "--accept")
         run_release({})
     return folder

@@ -5,13 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from education_finance_assets.method.declarations import VALUE, declare
+from education_finance_assets.method.declarations import VALUE
 from education_finance_assets.method.drift_report import build_drift_report
-from education_finance_assets.method.gates.limits import Limits
-from education_finance_assets.method.gates.window import Policy
 from education_finance_assets.method.peers import REGION_BY_STATE
-from education_finance_assets.method.registry import build_registry
-from tests.education.support import history_of, towns
+from education_finance_assets.outputs.next_steps import next_steps
+from tests.education.support import judged, towns
 
 SIZE = 2000
 
@@ -30,9 +28,7 @@ def two_years(seed, spread=1.0):
 
 
 def report_on(rows, year=2022):
-    history = history_of(rows)
-    registry = build_registry(year, history, Policy(2021, Limits()))
-    return build_drift_report(declare(year, rows[rows["year"] == year]), history, registry, Limits())
+    return build_drift_report(*judged(rows, year))
 
 
 @pytest.mark.parametrize("seed", [1, 2])
@@ -73,7 +69,7 @@ def test_a_population_band_is_found():
 def test_a_uniform_change_blames_no_rows(seed, spread):
     report = report_on(two_years(seed, spread))
     assert report.verdict.is_blocked
-    assert [found.kind for found in report.explanations] == ["unexplained", "structure"]
+    assert [found.kind for found in report.explanations[:2]] == ["unexplained", "structure"]
     assert report.explanations[1].figures["spread_ratio_inside_groups"] == pytest.approx(spread, rel=0.1)
 
 
@@ -99,11 +95,32 @@ def test_a_state_that_went_missing_is_named(is_absent):
 def test_scattered_blanks_are_left_unexplained():
     rows = two_years(1)
     rows.loc[(rows["year"] == 2022) & (rows.index % 5 == 0), VALUE] = np.nan
-    assert [found.kind for found in report_on(rows).explanations] == ["unexplained"]
+    assert [found.kind for found in report_on(rows).explanations] == ["unexplained", "slip"]
 
 
-def test_a_year_that_passes_needs_no_explanation():
-    assert report_on(two_years(1)).explanations == ()
+@pytest.mark.parametrize("seed", range(4))
+def test_scattered_mistakes_have_no_common_cause(seed):
+    rows = two_years(seed)
+    rows.loc[rows[SIZE:].sample(70, random_state=seed).index, VALUE] *= 3
+    report = report_on(rows)
+    assert (report.verdict.status, report.explanations) == ("passed", ())
+
+
+@pytest.mark.parametrize(("column", "value", "factor"), [("surplus", -1, 3), ("software", "zeta", 1.5)])
+def test_a_common_cause_is_named_in_a_year_that_passes(column, value, factor):
+    rows = two_years(1)
+    rows.loc[planted := rows[SIZE:].sample(60, random_state=0).index, column] = value
+    rows.loc[planted, VALUE] *= factor
+    report = report_on(rows)
+    (found,) = report.explanations
+    assert (report.verdict.status, found.kind, found.column, found.value, found.rows) == (
+        "passed",
+        "common_cause",
+        column,
+        value,
+        60,
+    )
+    assert [step.quarantine for step in next_steps(report, [])] == [f"{column}={value}"]
 
 
 def test_the_spread_interval_agrees_with_scipys_paired_bootstrap():

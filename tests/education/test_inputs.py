@@ -90,7 +90,7 @@ def test_the_declared_columns_are_the_real_ones(release):
         return {column.name: column.type for column in metadata["dagster/column_schema"].columns}
 
     assert types(columns.DECLARATIONS).items() <= declared.rows.dtypes.astype(str).to_dict().items()
-    assert types(columns.FEATURES) == opened.features(declared).rows.dtypes.astype(str).to_dict()
+    assert types(columns.FEATURES) == opened.features(2022).rows.dtypes.astype(str).to_dict()
     signals = read_json(OUT / "2022/review_queue.json")["review_queue"]
     assert (list(types(columns.SIGNALS)), event.metadata["dagster/row_count"].value) == (list(signals[0]), len(signals))
     assert all(spec.kinds for spec in definitions(release).resolve_all_asset_specs())

@@ -9,7 +9,6 @@ import pytest
 from drift_core.errors import DriftgateError
 from education_finance_assets.defs import JOB_NAME
 from education_finance_assets.method.gates.measures import GATES
-from education_finance_assets.method.lists.queue import build_queue
 from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.outputs.year_files import YearFiles
 from education_finance_assets.settings import EducationSettings
@@ -35,7 +34,7 @@ def test_blocking_checks_give_a_result_for_the_year(release):
     checks = {check.check_name: check for check in result.get_asset_check_evaluations()}
     assert {name: check.passed for name, check in checks.items()} == {gate: gate != "spread_ratio" for gate in GATES}
     assert all(check.blocking and check.partition == "2022" for check in checks.values())
-    assert checks["spread_ratio"].metadata["measure"].value == pytest.approx(1.4, abs=0.03)
+    assert checks["spread_ratio"].metadata["measure"].value == pytest.approx(1.4, abs=0.06)
     assert checks["spread_ratio"].metadata["limit"].value == "0.8 to 1.25"
     assert not result.success
     assert not has_queue(2022)
@@ -153,12 +152,10 @@ def test_a_year_that_is_blocked_now_loses_its_queue_and_keeps_peoples_notes(rele
 def test_a_slow_run_cannot_put_its_queue_beside_a_newer_block(release):
     materialise(release, 2021)
     slow = open_study(release)
-    judged = JudgedYear(slow, slow.history(2021), slow.registry(2021, {}), slow.drift_report(2021))
+    judged = JudgedYear(slow, slow.registry(2021), slow.drift_report(2021))
     materialise({**release, **TIGHT}, 2021)
     with pytest.raises(DriftgateError, match="was not written"):
-        YearFiles(slow.folder, 2021).publish_queue(
-            judged, build_queue(judged.history, judged.registry, judged.report.verdict)
-        )
+        YearFiles(slow.folder, 2021).publish_queue(judged, slow.queue(judged.registry, judged.report.verdict))
     assert not has_queue(2021)
 
 

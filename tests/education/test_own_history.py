@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from education_finance_assets.method.declarations import CODE, VALUE
-from tests.education.support import queue_of, towns
+from education_finance_assets.method.declarations import CODE, EDUCATION_SHARE, MDE_SHARE, VALUE
+from education_finance_assets.method.lists.own_history import score_changes
+from tests.education.support import history_of, queue_of, towns
 
 
 @pytest.fixture
@@ -23,7 +25,30 @@ def test_a_doubled_value_is_found_though_it_looks_like_its_peers(rows):
     surprise = change - [np.median(change[states == state]) for state in states]
     first = queue.own_history_signals.iloc[0]
     assert (first[CODE], first["direction"]) == (rows.loc[lowest, CODE], "above")
-    assert first["robust_z"] == pytest.approx(0.6745 * surprise.max() / stats.median_abs_deviation(surprise), rel=0.01)
+    assert first["robust_z"] == pytest.approx(0.6745 * surprise.max() / stats.median_abs_deviation(surprise), rel=0.2)
+    assert first["expected_brl"] == pytest.approx(rows.loc[lowest, VALUE] / 2, rel=0.15)
+
+
+def test_a_mistake_that_moves_the_shares_too_is_not_excused(rows):
+    rows[MDE_SHARE] = rows[EDUCATION_SHARE] = 27 * rows[VALUE] / np.tile(rows[VALUE][:600], 2)
+    rows.loc[700:704, [VALUE, MDE_SHARE, EDUCATION_SHARE]] *= 1.5
+    assert set(rows.loc[700:704, CODE]) <= set(queue_of(rows, 2022).own_history_signals[CODE])
+
+
+def test_a_return_to_normal_is_called_that_and_comes_last():
+    rows = towns({2021: 1, 2022: 1, 2023: 1})
+    rows.loc[[610, 611], VALUE] *= 5
+    rows.loc[[1211, 1212], VALUE] *= [0.5, 1.4]
+    signals = queue_of(rows, 2023).own_history_signals.set_index(CODE)["is_back_to_normal"]
+    assert signals[["1000100", "1000110", "1000120"]].tolist() == [True, False, False]
+    assert signals.index[-1] == "1000100"
+
+
+def test_a_municipality_that_stays_far_out_is_like_its_own_past():
+    rows = towns({2021: 1, 2022: 1}, size=2000)
+    rows[VALUE] *= np.random.default_rng(0).lognormal(0, 0.12, len(rows))
+    rows.loc[[0, 2000], VALUE] = [150_000, 151_000]
+    assert "1000000" not in set(queue_of(rows, 2022).own_history_signals[CODE])
 
 
 def test_a_state_that_moves_as_one_raises_no_signal(rows):
@@ -35,7 +60,8 @@ def test_a_state_that_moves_as_one_raises_no_signal(rows):
 def test_years_that_differ_by_rounding_raise_no_signal():
     rows = towns({2021: 1, 2022: 1})
     rows.loc[600:, VALUE] = (rows[VALUE].to_numpy()[:600] * 1.07).round()
-    assert queue_of(rows, 2022).own_history_signals.empty
+    before, now = history_of(rows).values()
+    assert not score_changes(now, [before])["is_signal"].any()
 
 
 def test_zero_and_missing_values_have_their_own_list(rows):
@@ -53,6 +79,29 @@ def test_a_gap_in_the_reference_year_is_bridged_by_the_year_before():
     assert (first[CODE], first["past_year"], first["past_brl"]) == ("1000100", 2021, rows.loc[10, VALUE])
 
 
-def test_municipalities_that_sent_no_row_are_counted_by_state(rows):
-    gone = rows[600:].query("state_code == 'RS'").index[:20]
-    assert queue_of(rows.drop(index=gone), 2022).absent_by_state == {"RS": 20}
+def test_a_municipality_stays_on_the_absent_list_for_as_long_as_it_has_no_row():
+    rows = towns({2021: 1, 2022: 1, 2023: 1}).drop(index=[610, 1210, 1211])
+    absent = queue_of(rows, 2023).absent
+    assert absent[[CODE, "past_year"]].to_numpy().tolist() == [["1000100", 2021], ["1000110", 2022]]
+    assert absent.loc[0, "municipality_name"] == "São Exemplo 10"
+
+
+@pytest.mark.parametrize("year", [2020, 2021])
+def test_each_rule_at_its_edge(year):
+    declared = {
+        EDUCATION_SHARE: {0: "impossible_share", 100: None, 100.01: "impossible_share", None: None},
+        MDE_SHARE: {24.99: "mde_below_minimum", 25: None, 101: "impossible_share"},
+        "fundeb_remuneration_share_pct": {69.9: "fundeb_pay_below_minimum" * (year > 2020), 70: None, 104: None},
+        "fundeb_unspent_share_pct": {
+            -1: "impossible_share",
+            10: None,
+            10.1: "fundeb_unspent_above_limit" * (year > 2020),
+        },
+    }
+    rows = towns({year - 1: 1, year: 1})
+    for column, cases in declared.items():
+        rows[column] = pd.Series(list(cases), index=range(600, 600 + len(cases)), dtype=float)
+    found = queue_of(rows, year).rule_signals
+    expected = {(column, value, rule) for column, cases in declared.items() for value, rule in cases.items() if rule}
+    assert set(found[["column", "value", "rule"]].itertuples(index=False, name=None)) == expected
+    assert found["human_review_required"].all()

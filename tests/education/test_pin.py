@@ -107,7 +107,7 @@ def test_extending_keeps_founding_years_signals_and_decisions():
 
     longer = pinned(base["release_dir"], siope_export(rows[1200:]))
     study = open_study(longer)
-    assert (study.years[-1], study.features(study.declarations(2022)).is_quarantined.sum()) == (2023, 120)
+    assert (study.years[-1], study.features(2022).is_quarantined.sum()) == (2023, 120)
     for year in (2022, 2023):
         pd.testing.assert_frame_equal(queue_of(table_of(longer), year).peer_signals, queue_of(rows, year).peer_signals)
 

@@ -1,13 +1,16 @@
 """The figures of docs/education-method.md, which come from separate implementations."""
 
+import pandas as pd
 import pytest
 
+from benchmarks.damage import DAMAGES, report_on
+from education_finance_assets.method.declarations import EDUCATION_SHARE, VALUE, declare
+from education_finance_assets.method.drift_report import build_drift_report
+from education_finance_assets.method.lists.rules import apply_rules
 from education_finance_assets.releases import kaggle
 from tests.conftest import KAGGLE_IS_OPTIONAL
-from tests.education.support import OUT, REAL_SHA256, decide, education, has_queue, run_release
+from tests.education.support import OUT, REAL_SHA256, decide, education, has_queue, judged, run_release, verdicts_of
 from tests.support import read_json
-
-EDUCATION_SHARE = "education_share_of_total_expenditure_pct"
 
 
 @pytest.fixture
@@ -63,11 +66,63 @@ def test_two_decisions_give_four_queues(release):
     decide(release, 2024, "--accept")
     assert run_release(release).exit_code == 0
     assert figures(2023) == (2022, [2021], 0.0145, 0.9430, 0.0470, [])
-    assert figures(2024) == (2023, [2021, 2022], 0.1178, 0.7902, 0.0795, ["spread_ratio"])
-    assert figures(2025) == (2024, [2021, 2022, 2023], 0.0163, 0.8944, 0.0492, [])
-    assert signals(2023) == (64, 62)
-    assert [signals(year)[0] for year in (2022, 2024, 2025)] == [93, 97, 107]
+    assert figures(2024) == (2023, [2024], 0.1178, 0.7902, 0.0795, ["spread_ratio"])
+    assert figures(2025) == (2024, [2024], 0.0163, 0.8944, 0.0492, [])
+    assert [signals(year) for year in range(2022, 2026)] == [(93, 91), (64, 62), (50, 49), (43, 43)]
     assert read_json(OUT / "2024/drift_report.json")["status"] == "accepted"
+
+    def by_year(table):
+        return [
+            int(count)
+            for count in education("query", f"select count(*) from {table} group by year order by year").stdout.split()
+            if count.isdecimal()
+        ]
+
+    assert by_year("rule_signals where rule = 'impossible_share'") == [182, 13, 58, 44]
+    assert by_year("rule_signals where rule = 'mde_below_minimum'") == [74, 20, 84, 23]
+    assert by_year("absent") == [2, 7]
+    kinds = [
+        found["kind"]
+        for year in range(2022, 2026)
+        for found in read_json(OUT / f"{year}/drift_report.json")["explanations"]
+    ]
+    assert "common_cause" not in kinds
+
+
+@pytest.fixture(scope="module")
+def table(real_data):
+    return pd.read_parquet(real_data / "siope-2021-2025/semantic_records.parquet")
+
+
+def test_the_rule_counts_before_any_decision(table):
+    rules = apply_rules(declare(2023, table[table["year"] == 2023]))["rule"]
+    assert rules.value_counts().to_dict() == {"impossible_share": 1656, "mde_below_minimum": 27}
+
+
+@pytest.mark.parametrize("damage", DAMAGES, ids=lambda damage: damage.title)
+def test_the_damage_table(table, damage):
+    report = report_on(damage, table, 2022)
+    assert damage.gate in report.verdict.failed_gates if damage.gate else report.verdict.status == "passed"
+    assert damage.says in report.explanations[0].summary if damage.gate or damage.says else not report.explanations
+
+
+@pytest.mark.parametrize("state", ["MA", "AL", "AM"])
+def test_the_states_that_agree_least_with_their_past_can_be_pinned_alone(table, state):
+    verdict = verdicts_of(table.query("year < 2023 and state_code == @state"))[2022]
+    assert verdict.measures["own_past_agreement"] < 0.36
+    assert not {"own_past_agreement", "state_agreement"} & {*verdict.failed_gates}
+
+
+def test_200_rows_with_one_fault_are_named(table):
+    rows = table[table["year"] < 2023].copy()
+    rows.loc[faulty := rows[rows["year"] == 2022].sample(200, random_state=0).index, EDUCATION_SHARE] = 0
+    rows.loc[faulty, VALUE] *= 2.2
+    report = build_drift_report(*judged(rows, 2022))
+    assert (report.verdict.status, report.explanations[0].column, report.explanations[0].value) == (
+        "passed",
+        EDUCATION_SHARE,
+        0,
+    )
 
 
 def test_the_published_figures_of_kaggle_version_1():

@@ -65,9 +65,9 @@ class UI:
 
     def preview(self, location, name):
         selector = f'repositoryName: "__repository__", repositoryLocationName: "{location}", sensorName: "{name}"'
-        fields = "... on DryRunInstigationTick { evaluationResult { skipReason } }"
-        tick = self.ask(f"mutation {{ sensorDryRun(selectorData: {{ {selector} }}) {{ {fields} }} }}")
-        return tick["sensorDryRun"]["evaluationResult"]["skipReason"]
+        fields = "... on DryRunInstigationTick { evaluationResult { skipReason } } ... on Error { message }"
+        tick = self.ask(f"mutation {{ sensorDryRun(selectorData: {{ {selector} }}, cursor: null) {{ {fields} }} }}")
+        return str(tick)
 
     def ticks(self, location, name):
         """The statuses of a sensor's ticks, newest first."""

@@ -48,7 +48,8 @@ def test_a_release_settings_decisions_and_results(released, real_data, locale):
         assert education("query", sql).stdout.split() == old("query", sql).split()
     assert all_bytes(".") == before
 
-    assert "2025 was built by other code" in education("run-release", "--score-year", 2022).output
+    printed = education("run-release", "--score-year", 2022).output
+    assert ("2025 was built by other code" in printed, "2025:" in printed) == (True, False)
     assert edited.read_bytes() == noted
 
     result = education("run-release")

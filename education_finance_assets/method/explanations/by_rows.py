@@ -6,13 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from drift_core.statistics.values import MIN_VALUES, Mask, finite
-from education_finance_assets.method.decisions import MAX_QUARANTINED_SHARE
 from education_finance_assets.method.declarations import VALUE
 from education_finance_assets.method.explanations.change import Change, Explanation
 from education_finance_assets.method.explanations.row_sets import MIN_ROWS, RowSet, best_distinct
 from education_finance_assets.method.gates.measures import spread_ratio
-from education_finance_assets.method.gates.verdict import judge
-from education_finance_assets.method.model.features import FEATURE, set_aside
+from education_finance_assets.method.model.features import FEATURE
 from education_finance_assets.method.model.peer_model import is_signal
 
 MIN_SHARE = 0.25
@@ -23,7 +21,7 @@ MIN_CONTRAST = 1.5
 def explain_by_rows(change: Change, row_sets: Sequence[RowSet]) -> list[Explanation]:
     candidates = []
     for rows in row_sets:
-        if not _moved_unlike_the_rest(change, rows.members):
+        if not moved_unlike_the_rest(change, rows.members):
             continue
         # The set leaves both years. Taken from one alone, any far-lying region would seem to explain a wider spread.
         share = change.share_removed(change.now[~rows.members], change.before[~rows.members])
@@ -48,7 +46,7 @@ def explain_missing(change: Change, row_sets: Sequence[RowSet]) -> list[Explanat
     return [explanation for _, explanation in best_distinct(candidates)] or [scattered]
 
 
-def _moved_unlike_the_rest(change: Change, members: Mask) -> bool:
+def moved_unlike_the_rest(change: Change, members: Mask) -> bool:
     now, before = change.now[FEATURE].to_numpy(), change.before[FEATURE].to_numpy()
     stray = now - (spread_ratio(now[~members], before[~members]) or 1) * before
     inside, outside = finite(stray[members]), finite(stray[~members])
@@ -58,27 +56,31 @@ def _moved_unlike_the_rest(change: Change, members: Mask) -> bool:
     return bool(np.abs(inside - common).mean() > MIN_CONTRAST * np.abs(outside - common).mean())
 
 
-def _describe(change: Change, rows: RowSet, draft: Explanation) -> Explanation:
-    year = change.year
-    declared = replace(rows, members=rows.members[: len(year.rows)])
+def growth_of(change: Change, rows: RowSet) -> tuple[dict[str, float | None], str]:
+    """How the set's values moved beside the rest's, in figures and as the end of a sentence."""
     growth = (change.now[VALUE] / change.before[VALUE])[change.now[FEATURE].notna() & change.before[FEATURE].notna()]
     is_inside = rows.members[growth.index]
     inside, outside = (float(part.median()) if len(part) else None for part in (growth[is_inside], growth[~is_inside]))
-    signals = is_signal(change.model.score(year.rows))
-    rest = set_aside(year, year.is_quarantined | declared.members)
-    without = judge(rest, change.reference, change.model, change.verdict.limits)
-    summary = f"{declared.title} go with {draft.share_of_change:.0%} of the change since {change.reference.year}"
-    if inside and outside:
-        summary += f": their values are typically {inside:.2f} times what they were, against {outside:.2f} for the rest"
+    clause = (
+        f": their values are typically {inside:.2f} times what they were, against {outside:.2f} for the rest"
+        if inside and outside
+        else ""
+    )
+    return {"growth": inside, "growth_of_rest": outside}, clause
+
+
+def _describe(change: Change, rows: RowSet, draft: Explanation) -> Explanation:
+    declared, (growth, clause) = rows.declared_in(change.year), growth_of(change, rows)
+    signals = is_signal(change.expected.model.score(change.year.rows))
+    summary = (
+        f"{declared.title} go with {draft.share_of_change:.0%} of the change since {change.reference.year}{clause}"
+    )
     if signals.any():
         summary += f", and they hold {signals[declared.members].sum():,} of the {signals.sum():,} would-be signals"
     figures = {
-        "growth": inside,
-        "growth_of_rest": outside,
+        **growth,
         "would_be_signals": int(signals[declared.members].sum()),
         "all_would_be_signals": int(signals.sum()),
-        "measures_without": without.measures,
-        "failed_gates_without": list(without.failed_gates),
-        "can_be_quarantined": bool(rest.is_quarantined.mean() <= MAX_QUARANTINED_SHARE),
+        **change.quarantine_figures(declared.members),
     }
     return replace(draft, summary=f"{summary}.", rows=declared.size, figures=figures)

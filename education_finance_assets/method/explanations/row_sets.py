@@ -1,7 +1,7 @@
 """The sets of rows worth suspecting, found with no knowledge of any particular column."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from drift_core.tables.cells import as_own_type
 from education_finance_assets.method.decisions import MAX_QUARANTINED_SHARE, Cell, as_typed, columns_of
 from education_finance_assets.method.declarations import CODE, STATE, VALUE, YEAR, Declarations
 from education_finance_assets.method.explanations.change import Change, Explanation
+from education_finance_assets.method.model.features import Features
 from education_finance_assets.method.peers import DERIVED_COLUMNS
 
 MIN_ROWS = 10
@@ -29,6 +30,10 @@ class RowSet:
     @property
     def size(self) -> int:
         return int(self.members.sum())
+
+    def declared_in(self, year: Features) -> "RowSet":
+        """Over the year's own rows."""
+        return replace(self, members=self.members[: len(year.rows)])
 
     @property
     def title(self) -> str:

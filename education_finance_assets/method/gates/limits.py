@@ -1,33 +1,58 @@
 """The limits that the gates hold a year to."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-_Ceiling = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
+_Positive = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 # So that 5, meant as 5%, can't switch a gate off.
-_Share = Annotated[_Ceiling, Field(le=1)]
+_Share = Annotated[_Positive, Field(le=1)]
+# The lowest and the highest that pass. An unchanged year, at 1, always does.
+_RatioRange = tuple[_Share, Annotated[_Positive, Field(ge=1)]]
+
+# A single limit is a ceiling, except on these.
+_FLOORS = ("state_agreement", "baseline_fit")
+# A release of fewer regions can truly agree with its past as little as 0.22.
+_FEWEST_REGIONS_OF_A_NATION = 3
+_LOCAL_AGREEMENT_FLOOR = 0.15
 
 
 class Limits(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     missingness_delta: _Share = 0.10
-    psi: _Ceiling = 0.25
-    median_log_shift: _Ceiling = 0.30
-    # The lowest and the highest ratio that pass. An unchanged year, at 1, always does.
-    spread_ratio: tuple[_Share, Annotated[_Ceiling, Field(ge=1)]] = (0.80, 1.25)
+    psi: _Positive = 0.25
+    median_log_shift: _Positive = 0.30
+    spread_ratio: _RatioRange = (0.80, 1.25)
     signal_rate: _Share = 0.05
+    own_past_agreement: tuple[_Share, _Share] = (0.35, 0.995)
+    state_agreement: _Share = 0.25
+    repeated_values: _Share = 0.05
+    peer_group_churn: _Share = 0.20
+    coverage: _Share = 0.15
+    nominal_growth: _RatioRange = (0.5, 2.0)
+    baseline_fit: _Share = 0.65
+
+    def for_regions(self, count: int) -> Self:
+        """The limits for a release that covers this many macro-regions."""
+        if count >= _FEWEST_REGIONS_OF_A_NATION or "own_past_agreement" in self.changed:
+            return self
+        return self.model_copy(update={"own_past_agreement": (_LOCAL_AGREEMENT_FLOOR, self.own_past_agreement[1])})
 
     def allows(self, gate: str, measure: float | None) -> bool:
         """A measure that can't be computed is never allowed."""
         limit = getattr(self, gate)
-        low, high = limit if isinstance(limit, tuple) else (float("-inf"), limit)
-        return measure is not None and bool(low <= measure <= high)
+        if measure is None:
+            return False
+        if isinstance(limit, tuple):
+            return bool(limit[0] <= measure <= limit[1])
+        return bool(measure >= limit if gate in _FLOORS else measure <= limit)
 
     def describe(self, gate: str) -> str:
         limit = getattr(self, gate)
-        return f"{limit[0]:g} to {limit[1]:g}" if isinstance(limit, tuple) else f"at most {limit:g}"
+        if isinstance(limit, tuple):
+            return f"{limit[0]:g} to {limit[1]:g}"
+        return f"at {'least' if gate in _FLOORS else 'most'} {limit:g}"
 
     @property
     def changed(self) -> list[str]:

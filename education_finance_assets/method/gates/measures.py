@@ -1,13 +1,16 @@
 """What each gate measures, for a year against its reference year."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from drift_core.statistics.psi import psi
-from drift_core.statistics.robust import Scale
+from drift_core.statistics.robust import NORMAL_MAD, Scale
 from drift_core.statistics.values import MIN_VALUES
 from education_finance_assets.method.declarations import CODE, VALUE
+from education_finance_assets.method.gates import damage
 from education_finance_assets.method.model.features import FEATURE, Features
 from education_finance_assets.method.model.peer_model import PeerModel, is_signal
 
@@ -19,29 +22,67 @@ GATES = {
     "median_log_shift": "The largest move of a macro-region's median, relative to the national one.",
     "spread_ratio": "How spread out the year is, as its MAD divided by the reference year's.",
     "signal_rate": "The share of the year's usable rows that would be signals.",
+    "own_past_agreement": "Whether municipalities keep their rank within their state: 0 is scrambled, and 1 a copy.",
+    "state_agreement": "The same in the state that agrees least, given the benefit of chance.",
+    "repeated_values": "The share of values that repeat an earlier year's to the cent, or are one and the same.",
+    "peer_group_churn": "The share of municipalities that changed peer group, or are new.",
+    "coverage": "The largest share of a macro-region's known municipalities that has no usable value.",
+    "nominal_growth": "The national median in reais over the reference year's, per year between them.",
+    "baseline_fit": "How widely scores spread within peer groups, where 1 is expected. Too little empties the queue.",
 }
 MEASURED_GATES = tuple(gate for gate in GATES if gate != SCHEMA_GATE)
+# These compare the usable values as a whole.
+DISTRIBUTION_GATES = ("psi", "median_log_shift", "spread_ratio", "signal_rate")
 
 # None stands for a measure that can't be computed.
 Measures = dict[str, float | None]
 
 
-def measure(year: Features, reference: Features, model: PeerModel) -> Measures:
-    if year.problems:
-        return dict.fromkeys(MEASURED_GATES)
-    now, before = (side.rows[["region", "peer_group", FEATURE]].dropna() for side in (year, reference))
-    return measure_values(now, before, model) | {"missingness_delta": _missingness_delta(year.rows, reference.rows)}
+@dataclass(frozen=True)
+class Expectation:
+    """All that a year is held against."""
+
+    reference: Features
+    model: PeerModel
+    # By code: the latest row of each municipality of a trusted year, and whether it `is_expected` to have a value.
+    known: pd.DataFrame
+    # Blocked years too.
+    earlier: tuple[Features, ...]
 
 
-def measure_values(now: pd.DataFrame, before: pd.DataFrame, model: PeerModel) -> Measures:
-    """The measures that look at usable rows alone."""
+def measure(year: Features, expected: Expectation) -> Measures:
     measures: Measures = dict.fromkeys(MEASURED_GATES)
-    if min(len(now), len(before)) >= MIN_VALUES:
-        measures["psi"] = psi(before[FEATURE], now[FEATURE])
-        measures["median_log_shift"] = _largest_regional_shift(now, before)
-        measures["spread_ratio"] = spread_ratio(now[FEATURE], before[FEATURE])
-        measures["signal_rate"] = signal_rate(now, model)
+    if year.problems:
+        return measures
+    reference = expected.reference
+    measures["missingness_delta"] = _missingness_delta(year.rows, reference.rows)
+    measures["peer_group_churn"] = len(damage.regrouped(year, expected.known)) / int((~year.is_quarantined).sum())
+    if expected.known["is_expected"].any():
+        measures["coverage"] = float(damage.lost_by_region(year, expected.known)["share"].iloc[0])
+    measures["nominal_growth"] = damage.nominal_growth(year, reference)
+    if min(len(year.usable), len(reference.usable)) < MIN_VALUES:
+        return measures
+
+    measures |= measure_distribution(year.usable, reference.usable, expected.model)
+    is_repeated = damage.is_carried_over(year, expected.earlier) | damage.is_filled_in(year)
+    measures["repeated_values"] = float(is_repeated.mean())
+    measures["baseline_fit"] = _baseline_fit(year.usable, expected.model)
+    if (both := damage.matched(year, reference)) is not None:
+        measures["own_past_agreement"] = damage.agreement(both)
+        measures["state_agreement"] = float(damage.best_case_agreements(both).iloc[0])
     return measures
+
+
+def measure_distribution(now: pd.DataFrame, before: pd.DataFrame, model: PeerModel) -> Measures:
+    """Both frames hold usable rows alone."""
+    if min(len(now), len(before)) < MIN_VALUES:
+        return dict.fromkeys(DISTRIBUTION_GATES)
+    return {
+        "psi": psi(before[FEATURE], now[FEATURE]),
+        "median_log_shift": _largest_regional_shift(now, before),
+        "spread_ratio": spread_ratio(now[FEATURE], before[FEATURE]),
+        "signal_rate": signal_rate(now, model),
+    }
 
 
 def signal_rate(rows: pd.DataFrame, model: PeerModel) -> float | None:
@@ -55,6 +96,13 @@ def spread_ratio(now: ArrayLike, before: ArrayLike) -> float | None:
 
 def regional_medians(rows: pd.DataFrame) -> pd.Series:
     return rows.groupby("region")[FEATURE].median()
+
+
+def _baseline_fit(rows: pd.DataFrame, model: PeerModel) -> float | None:
+    """Within peer groups. Groups that drift from their old medians would keep the spread of all scores up."""
+    z = pd.Series(model.score(rows), index=rows.index)
+    scores = Scale.fit(z - z.groupby(rows["peer_group"]).transform("median"))
+    return scores.mad / NORMAL_MAD if scores else None
 
 
 def _largest_regional_shift(now: pd.DataFrame, before: pd.DataFrame) -> float | None:

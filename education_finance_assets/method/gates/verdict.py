@@ -5,9 +5,14 @@ from typing import Literal
 
 from education_finance_assets.method.decisions import Acceptance, Decision, Failure, Lapse, Quarantine, unreplaced
 from education_finance_assets.method.gates.limits import Limits
-from education_finance_assets.method.gates.measures import SCHEMA_GATE, Measures, measure
+from education_finance_assets.method.gates.measures import (
+    DISTRIBUTION_GATES,
+    SCHEMA_GATE,
+    Expectation,
+    Measures,
+    measure,
+)
 from education_finance_assets.method.model.features import Features
-from education_finance_assets.method.model.peer_model import PeerModel
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,11 @@ class Verdict:
         return self.status == "blocked"
 
     @property
+    def starts_new_normal(self) -> bool:
+        """Whether a change of distribution was accepted, so that earlier years no longer tell what is usual."""
+        return self.status == "accepted" and bool({*DISTRIBUTION_GATES, "baseline_fit"} & {*self.failed_gates})
+
+    @property
     def unmeasured_gates(self) -> list[str]:
         return [gate for gate, value in self.measures.items() if value is None]
 
@@ -60,8 +70,9 @@ class Verdict:
         return f"{shown} (limit: {self.limits.describe(gate)})"
 
 
-def judge(year: Features, reference: Features, model: PeerModel, limits: Limits) -> Verdict:
-    measures = measure(year, reference, model)
+def judge(year: Features, expected: Expectation, limits: Limits) -> Verdict:
+    reference, measures = expected.reference, measure(year, expected)
+    limits = limits.for_regions(reference.rows["region"].nunique())
     over = tuple(gate for gate, value in measures.items() if not limits.allows(gate, value))
     failed = (SCHEMA_GATE,) if year.problems else over
     quarantines = tuple(decision for decision in year.decisions if isinstance(decision, Quarantine))

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from drift_core.errors import BlockedError, UsageError
-from education_finance_assets.method.declarations import CODE, NAME, POPULATION, STATE, VALUE
+from education_finance_assets.method.declarations import CODE, NAME, POPULATION, STATE, VALUE, YEAR, Declarations
+from education_finance_assets.method.gates.past import Past
 from education_finance_assets.method.gates.verdict import Verdict
-from education_finance_assets.method.gates.window import History
 from education_finance_assets.method.lists.own_history import score_changes
+from education_finance_assets.method.lists.rules import apply_rules
 from education_finance_assets.method.model.features import EXCLUSION, Features
 from education_finance_assets.method.model.peer_model import is_signal
 from education_finance_assets.method.registry import Registry
@@ -18,6 +19,7 @@ from education_finance_assets.method.registry import Registry
 REVIEW_TRIAGE = "review_triage"
 PROHIBITED_USES = ("allocation", "funding_allocation", "eligibility", "sanction", "audit_finding", "ranking")
 
+_WHO = [CODE, NAME, STATE, "peer_group", POPULATION]
 _FLAGS = {"human_review_required": True, "decision_prohibited": True}
 
 
@@ -26,12 +28,17 @@ class Queue:
     rows_screened: int
     rows_compared_with_own_past: int
     rows_quarantined: int
-    # Municipalities of the reference year that have no row at all.
-    absent_by_state: dict[str, int]
     peer_signals: pd.DataFrame
     own_history_signals: pd.DataFrame
+    rule_signals: pd.DataFrame
     # Zero, negative and missing values, which no score can rank.
     unusable: pd.DataFrame
+    # Municipalities of an earlier trusted year that have no row at all.
+    absent: pd.DataFrame
+
+    @property
+    def absent_by_state(self) -> dict[str, int]:
+        return dict(Counter(self.absent[STATE]).most_common())
 
 
 def require_supported(use: str) -> None:
@@ -43,39 +50,50 @@ def require_supported(use: str) -> None:
         )
 
 
-def build_queue(history: History, registry: Registry, verdict: Verdict) -> Queue:
+def build_queue(declarations: Declarations, year: Features, past: Past, registry: Registry, verdict: Verdict) -> Queue:
     if verdict.is_blocked:
         raise BlockedError(
             f"{verdict.year} is blocked by {', '.join(verdict.failed_gates)}, so it has no queue. "
             "Its report.html says why, and what to do next."
         )
-    year, model = history[verdict.year], registry.peer_model
-    changes = score_changes(year, [history[past] for past in registry.window.years])
+    changes, peer_z = own_changes(year, past, registry), registry.peer_model.score(year.rows)
+    declared_by_peers = year.usable.groupby("peer_group", observed=False)[VALUE].median().round(2)
     entries = listing(year).assign(
-        peer_median_brl=np.round(np.exp(model.usual(year.rows)[0]) * year.national_median_brl, 2),
+        peer_median_brl=declared_by_peers.reindex(year.rows["peer_group"]).to_numpy(),
         past_year=changes["past_year"],
         past_brl=changes["past_brl"],
     )
+    own = _ranked(entries.join(changes[["expected_brl", "is_back_to_normal", "robust_z"]])[changes["is_signal"]])
     unusable = entries.assign(reason=year.rows[EXCLUSION].astype("str"), **_FLAGS)
-    before = history[verdict.reference_year].rows
+    rules = listing(year)[~year.is_quarantined].join(apply_rules(declarations), how="inner")
     return Queue(
-        absent_by_state=dict(Counter(before.loc[~before[CODE].isin(year.rows[CODE]), STATE]).most_common()),
         rows_screened=len(year.usable),
         rows_compared_with_own_past=int(changes["robust_z"].count()),
         rows_quarantined=int(year.is_quarantined.sum()),
-        peer_signals=_signals(entries.assign(robust_z=model.score(year.rows))),
-        own_history_signals=_signals(entries.join(changes[["expected_brl", "robust_z"]])),
+        peer_signals=_ranked(entries.assign(robust_z=peer_z)[is_signal(peer_z)]),
+        own_history_signals=own.sort_values("is_back_to_normal", kind="stable", ignore_index=True),
+        rule_signals=rules.assign(**_FLAGS).sort_values([CODE, "rule", "column"], ignore_index=True),
         unusable=unusable[unusable["reason"].notna() & ~year.is_quarantined],
+        absent=_absent(year, past.expectation(past.policy.chosen_window).known),
     )
+
+
+def own_changes(year: Features, past: Past, registry: Registry) -> pd.DataFrame:
+    last = registry.window.reference_year
+    return score_changes(year, [each.features for each in past.trusted if each.year <= last])
 
 
 def listing(year: Features) -> pd.DataFrame:
     """What every list says of a municipality."""
-    return year.rows[[CODE, NAME, STATE, "peer_group", POPULATION]].assign(declared_brl=year.rows[VALUE])
+    return year.rows[_WHO].assign(declared_brl=year.rows[VALUE])
 
 
-def _signals(entries: pd.DataFrame) -> pd.DataFrame:
-    """The entries that are signals, the most unusual first."""
-    signals = entries[is_signal(entries["robust_z"].to_numpy())]
+def _ranked(signals: pd.DataFrame) -> pd.DataFrame:
+    """The most unusual first."""
     signals = signals.assign(direction=np.where(signals["robust_z"] > 0, "above", "below"), **_FLAGS)
     return signals.sort_values("robust_z", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def _absent(year: Features, known: pd.DataFrame) -> pd.DataFrame:
+    gone = known[~known.index.isin(year.rows[CODE])].sort_index().reset_index()
+    return gone[_WHO].assign(past_year=gone[YEAR], **_FLAGS)

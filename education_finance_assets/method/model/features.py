@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from drift_core.statistics.values import Mask
 from drift_core.tables.cells import as_number
@@ -12,6 +14,7 @@ from education_finance_assets.method import peers
 from education_finance_assets.method.decisions import Decision, Lapse, apply_decisions
 from education_finance_assets.method.declarations import (
     CODE,
+    EDUCATION_SHARE,
     MDE_SHARE,
     NAME,
     POPULATION,
@@ -50,9 +53,14 @@ class Features:
     def is_quarantined(self) -> Mask:
         return (self.rows[EXCLUSION] == "quarantined").to_numpy()
 
-    @property
+    @cached_property
     def usable(self) -> pd.DataFrame:
         return self.rows[self.rows[FEATURE].notna()]
+
+    @cached_property
+    def value_keys(self) -> NDArray[np.uint64]:
+        """A hash of each usable row's municipality and value."""
+        return np.asarray(pd.util.hash_pandas_object(self.usable[[CODE, VALUE]], index=False, categorize=False))
 
     @property
     def exclusions(self) -> dict[str, int]:
@@ -61,8 +69,9 @@ class Features:
 
 def build_features(declarations: Declarations, decisions: Sequence[Decision] = ()) -> Features:
     declared = declarations.rows.iloc[:0] if declarations.problems else declarations.rows
-    declared = declared.reindex(columns=[YEAR, CODE, NAME, STATE, POPULATION, VALUE, MDE_SHARE])
-    rows = declared.assign(**{NAME: declared[NAME].astype("str"), MDE_SHARE: as_number(declared[MDE_SHARE])})
+    declared = declared.reindex(columns=[YEAR, CODE, NAME, STATE, POPULATION, VALUE, MDE_SHARE, EDUCATION_SHARE])
+    shares = {name: as_number(declared[name]) for name in (MDE_SHARE, EDUCATION_SHARE)}
+    rows = declared.assign(**{NAME: declared[NAME].astype("str"), **shares})
     rows = rows.join(peers.place(rows[STATE], rows[POPULATION]))
     applied = apply_decisions(declarations, decisions)
     unscored = Features(
