@@ -68,9 +68,9 @@ def shuffled(column):
     return lambda rows, random: rows.groupby(STATE)[column].transform(random.permutation)
 
 
-def relabelled(where=lambda rows, random: True, factor=1.0):
+def relabelled(where=lambda rows, random: True, factor=1.0, digits=2):
     def spoil(rows, before, random):
-        old = (before.set_index(CODE)[VALUE].reindex(rows[CODE]).to_numpy() * factor).round(2)
+        old = (before.set_index(CODE)[VALUE].reindex(rows[CODE]).to_numpy() * factor).round(digits)
         return changed(VALUE, lambda *_: old, where)(rows, before, random)
 
     return spoil
@@ -105,6 +105,10 @@ DAMAGES = (
     Damage(
         "One cell is filled down the last tenth", changed(VALUE, lambda *_: 11_000, from_row(0.9)), REPEATS, "filled"
     ),
+    Damage("Last year's values fill 90% of rows, less their cents", relabelled(share(0.9), digits=0), REPEATS),
+    Damage("The top 4% are capped", changed(VALUE, lambda r, _: r[VALUE].clip(upper=r[VALUE].quantile(0.96))), REPEATS),
+    Damage("The names slip down one row", changed(NAME, slipped(NAME)), "identity_changes", "name column"),
+    Damage("One state is labelled as another", changed(STATE, lambda *_: "MS", in_state("MA")), "identity_changes"),
     Damage("The values are rounded to thousands", changed(VALUE, lambda r, _: r[VALUE].round(-3)), REPEATS, "rounded"),
     Damage("Every value x 10", changed(VALUE, times(VALUE, 10)), "nominal_growth", "another unit"),
     Damage("The values are in thousands", changed(VALUE, times(VALUE, 0.001)), "nominal_growth", "another unit"),

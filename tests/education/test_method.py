@@ -174,8 +174,9 @@ class TestGates:
     def test_a_copy_of_an_older_or_a_blocked_year_is_seen(self):
         rows = towns({2019: 1, 2020: 1, 2021: 2})
         for source in (2019, 2021):
-            copied = pd.concat([rows, rows[rows["year"] == source].assign(year=2022)])
-            assert verdicts_of(copied)[2022].measures["repeated_values"] == 1
+            copied = pd.concat([rows, rows[rows["year"] == source].assign(year=2022)], ignore_index=True)
+            copied.loc[1800:, VALUE] = (copied.loc[1800:, VALUE] * 1.2).round()
+            assert verdicts_of(copied)[2022].measures["repeated_values"] > 0.95
 
     def test_a_measure_on_its_limit_passes(self):
         assert all(Limits().allows(*pair) for pair in [("psi", 0.25), ("spread_ratio", 0.8), ("spread_ratio", 1.25)])

@@ -60,7 +60,7 @@ def test_a_blocked_page_explains_itself_and_names_nobody(release, page):
     assert f"The 150 rows whose form is {NAMES[1]}" in text
     assert "These limits differ from the defaults: psi" in text
     assert "education-finance decide --year 2023 --quarantine 'form=<script>" in text
-    assert page.locator("#gates tr").count() == 14
+    assert page.locator("#gates tr").count() == 15
     assert page.evaluate("document.querySelector('img').naturalWidth") > 0
     assert "Exemplo" not in page.content()
 

@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from benchmarks.damage import DAMAGES, report_on
-from education_finance_assets.method.declarations import EDUCATION_SHARE, VALUE, declare
+from education_finance_assets.method.declarations import CODE, EDUCATION_SHARE, VALUE, declare
 from education_finance_assets.method.drift_report import build_drift_report
+from education_finance_assets.method.gates.measures import DISTRIBUTION_GATES
 from education_finance_assets.method.lists.rules import apply_rules
 from education_finance_assets.releases import kaggle
 from tests.conftest import KAGGLE_IS_OPTIONAL
@@ -111,6 +112,14 @@ def test_the_states_that_agree_least_with_their_past_can_be_pinned_alone(table, 
     verdict = verdicts_of(table.query("year < 2023 and state_code == @state"))[2022]
     assert verdict.measures["own_past_agreement"] < 0.36
     assert not {"own_past_agreement", "state_agreement"} & {*verdict.failed_gates}
+
+
+@pytest.mark.parametrize("size", [60, 100, 300])
+def test_a_small_release_fails_no_damage_gate(table, size):
+    rows = table[
+        (table["year"] < 2023) & table[CODE].isin(table[CODE].drop_duplicates().sample(size, random_state=size))
+    ]
+    assert set(verdicts_of(rows)[2022].failed_gates) <= set(DISTRIBUTION_GATES)
 
 
 def test_200_rows_with_one_fault_are_named(table):

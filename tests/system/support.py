@@ -81,7 +81,7 @@ class UI:
 def serve(*flags, command=EDUCATION):
     ui = UI(port := free_port())
     with process(*command, "ui", "--port", str(port), *flags, log="ui.log") as server:
-        eventually(lambda: server.poll() is not None or ui.loaded_locations())
+        eventually(lambda: server.poll() is not None or ui.loaded_locations() == LOCATIONS)
         assert ui.loaded_locations() == LOCATIONS
         try:
             yield ui

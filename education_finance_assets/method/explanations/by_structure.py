@@ -32,7 +32,7 @@ def explain_by_structure(change: Change) -> Explanation:
     else:
         summary = (
             f"Since {since}, the spread inside peer groups {_times(inside)} and the spread between them "
-            f"{_times(between)}; of the regions, {furthest}."
+            f"{_times(between)}{f'; of the regions, {furthest}' if len(regions) > 1 else ''}."
         )
     figures = {
         "spread_ratio_inside_groups": inside,

@@ -12,6 +12,8 @@ from education_finance_assets.method.model.features import FEATURE
 
 # How far a pasted column is looked for, in rows.
 _SHIFTS = (1, -1, 2, -2, 3, -3)
+# Real years that pass agree with their reference from 0.68 up.
+_SOUND_AGREEMENT = 0.6
 
 
 def explain_slips(change: Change) -> list[Explanation]:
@@ -64,6 +66,8 @@ def _shift(now: pd.DataFrame, before: pd.DataFrame) -> str:
         both = pd.DataFrame({"now": now[FEATURE], "before": before[FEATURE].shift(rows)}).dropna()
         return damage.agreement(both - both.groupby(now[STATE]).transform("median")) or 0
 
+    if now[VALUE].nunique() < now[VALUE].count() / 2:
+        return "Most of them share a value, so one cell may have been filled down."
     best = max(_SHIFTS, key=agreement_at)
     if agreement_at(best) < 0.15:
         return "The value column may have been sorted on its own, or pasted against other rows."
@@ -81,7 +85,11 @@ def _disagreeing_states(change: Change) -> Explanation:
         f"In {', '.join(states)}, municipalities' values have little to do with their own of {change.reference.year}. "
         f"{_shift(change.now[inside], change.before[inside])}"
     )
-    if len(states) > 1 or states == [damage.WHOLE]:
+    if (gap := change.year.year - change.reference.year) > 2:
+        summary += f" After {gap} years, the change may also be real."
+    # Damage all over the file shows first in one state, and setting that aside would let the rest through.
+    is_alone = len(states) == 1 and (damage.agreement(both[both[STATE] != states[0]]) or 0) >= _SOUND_AGREEMENT
+    if not is_alone or states == [damage.WHOLE]:
         return _slip("state_agreement", summary)
     members = (change.year.rows[STATE] == states[0]).to_numpy()
     figures = {"gate": "state_agreement", **change.quarantine_figures(members)}
@@ -89,20 +97,30 @@ def _disagreeing_states(change: Change) -> Explanation:
 
 
 def _repeats(change: Change) -> Explanation:
-    year = change.year
-    carried = {past.year: int(damage.is_carried_over(year, [past]).sum()) for past in change.expected.earlier}
-    source, filled = max(carried, key=carried.__getitem__), year.usable.loc[damage.is_filled_in(year), VALUE]
-    if carried[source] >= len(filled):
+    repeat, year = damage.largest_repeat(change.year, change.expected.earlier), change.year
+    if repeat.source_year is None:
         summary = (
-            f"{carried[source]:,} of the {len(year.usable):,} values are those of {source}, to the cent. "
-            f"Rows of {source} may have been relabelled as {year.year}."
-        )
-    else:
-        summary = (
-            f"{len(filled):,} municipalities declare the very same value, {filled.iloc[0]:,.2f}. "
+            f"{repeat.count:,} municipalities declare the very same value, {repeat.figure:,.2f}. "
             "One cell may have been filled down, or the values rounded or capped."
         )
+    else:
+        factor = "" if round(repeat.figure, 3) == 1 else f", multiplied by {repeat.figure:.4g}"
+        summary = (
+            f"About {repeat.count:,} of the {len(year.usable):,} values are those of {repeat.source_year}{factor}. "
+            "Rows of one of these years may have been relabelled as the other."
+        )
     return _slip("repeated_values", summary)
+
+
+def _identities(change: Change) -> Explanation:
+    counts = damage.mistaken_identities(change.year, change.expected.known)
+    likely = {
+        "state": "are in another state than before. The state column, or the code column, may have slipped",
+        "name": "bear another municipality's name. The name column, or the code column, may have slipped",
+        "code": "have a new code for a municipality that is there already. Rows may have been added twice",
+    }
+    kind = max(counts, key=counts.__getitem__)
+    return _slip("identity_changes", f"{counts[kind]:,} rows {likely[kind]}.")
 
 
 def _churn(change: Change) -> Explanation:
@@ -164,6 +182,7 @@ def _narrowing(change: Change) -> Explanation:
 
 
 _SLIPS: dict[str, Callable[[Change], Explanation]] = {
+    "identity_changes": _identities,
     "nominal_growth": _unit,
     "repeated_values": _repeats,
     "own_past_agreement": _disagreement,

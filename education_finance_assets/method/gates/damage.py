@@ -1,17 +1,23 @@
 """Measures of a damaged file. Such a year can have a usual distribution, so these follow each municipality."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from drift_core.statistics.values import MIN_VALUES, Mask
-from education_finance_assets.method.declarations import CODE, STATE, VALUE
+from drift_core.statistics.values import MIN_VALUES, Mask, finite
+from education_finance_assets.method.declarations import CODE, NAME, STATE, VALUE, code_stem
 from education_finance_assets.method.model.features import FEATURE, Features
 
 # The share of a smaller region that is missing says little. Its rows still count in the whole.
 MIN_REGION_ROWS = 30
 WHOLE = "the whole release"
+
+_YEARS_SEARCHED = 10
+# Two ratios this close count as one, so that a copy is seen though its cents were dropped.
+_ROUNDING = 3e-4
+_REPEATS_BY_CHANCE = 5
 
 
 def matched(year: Features, reference: Features) -> pd.DataFrame | None:
@@ -46,15 +52,43 @@ def best_case_agreements(both: pd.DataFrame) -> pd.Series:
     return (within if len(within) else pd.Series({WHOLE: whole})).clip(upper=1).sort_values()
 
 
-def is_carried_over(year: Features, earlier: Sequence[Features]) -> Mask:
-    """For each usable row, whether its municipality declared that very value in one of these years."""
-    return np.asarray(pd.Series(year.value_keys).isin(np.concatenate([past.value_keys for past in earlier])))
+@dataclass(frozen=True)
+class Repeat:
+    """Values that came from one place."""
+
+    count: int
+    # The earlier year that they are a multiple of, with that factor; or None, with the one value that they all have.
+    source_year: int | None
+    figure: float
 
 
-def is_filled_in(year: Features) -> Mask:
-    """For each usable row, whether it has the year's commonest value, if any is shared."""
-    values, counts = np.unique(year.usable[VALUE], return_counts=True)
-    return np.asarray((year.usable[VALUE] == values[counts.argmax()]) & (counts.max() > 1))
+def largest_repeat(year: Features, earlier: Sequence[Features]) -> Repeat:
+    now = year.usable.set_index(CODE)[VALUE]
+    values, counts = np.unique(now, return_counts=True)
+    repeats = [Repeat(int(counts.max()), None, float(values[counts.argmax()]))]
+    for past in earlier[-_YEARS_SEARCHED:]:
+        ratios = np.sort(finite(now.to_numpy() / past.values_by_code.reindex(now.index).to_numpy()))
+        if ratios.size:
+            alike = np.searchsorted(ratios, ratios * (1 + _ROUNDING), "right") - np.arange(ratios.size)
+            repeats.append(Repeat(int(alike.max()), past.year, float(ratios[alike.argmax() + alike.max() // 2])))
+    return max(repeats, key=lambda repeat: repeat.count)
+
+
+def repeated_share(year: Features, earlier: Sequence[Features]) -> float:
+    return max(largest_repeat(year, earlier).count - _REPEATS_BY_CHANCE, 0) / len(year.usable)
+
+
+def mistaken_identities(year: Features, known: pd.DataFrame) -> dict[str, int]:
+    """How many rows are in another `state` than before, have another's `name`, or a second `code` for one place."""
+    rows = year.rows[~year.is_quarantined].set_index(CODE)
+    before = known.reindex(rows.index)
+    is_new, codes = before[STATE].isna(), rows.index.to_series()
+    new_names = rows.loc[before[NAME].notna() & (rows[NAME] != before[NAME]), NAME].dropna()
+    return {
+        "state": int((~is_new & (rows[STATE] != before[STATE])).sum()),
+        "name": int(new_names.isin(known[NAME]).sum()) if len(new_names) else 0,
+        "code": int(code_stem(codes[is_new]).isin(code_stem(codes[~is_new])).sum()) if is_new.any() else 0,
+    }
 
 
 def regrouped(year: Features, known: pd.DataFrame) -> pd.DataFrame:

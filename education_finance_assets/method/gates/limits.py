@@ -27,7 +27,8 @@ class Limits(BaseModel):
     signal_rate: _Share = 0.05
     own_past_agreement: tuple[_Share, _Share] = (0.35, 0.995)
     state_agreement: _Share = 0.25
-    repeated_values: _Share = 0.05
+    repeated_values: _Share = 0.03
+    identity_changes: _Share = 0.02
     peer_group_churn: _Share = 0.20
     coverage: _Share = 0.15
     nominal_growth: _RatioRange = (0.5, 2.0)

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from drift_core.statistics.psi import psi
-from drift_core.statistics.robust import NORMAL_MAD, Scale
+from drift_core.statistics.robust import Scale
 from drift_core.statistics.values import MIN_VALUES
 from education_finance_assets.method.declarations import CODE, VALUE
 from education_finance_assets.method.gates import damage
@@ -24,11 +24,12 @@ GATES = {
     "signal_rate": "The share of the year's usable rows that would be signals.",
     "own_past_agreement": "Whether municipalities keep their rank within their state: 0 is scrambled, and 1 a copy.",
     "state_agreement": "The same in the state that agrees least, given the benefit of chance.",
-    "repeated_values": "The share of values that repeat an earlier year's to the cent, or are one and the same.",
+    "repeated_values": "The share of values that are an earlier year's times one factor, or are all the same.",
+    "identity_changes": "The share of rows that are in another state than before, or bear another's name or code.",
     "peer_group_churn": "The share of municipalities that changed peer group, or are new.",
     "coverage": "The largest share of a macro-region's known municipalities that has no usable value.",
     "nominal_growth": "The national median in reais over the reference year's, per year between them.",
-    "baseline_fit": "How widely scores spread within peer groups, where 1 is expected. Too little empties the queue.",
+    "baseline_fit": "How widely scores spread in peer groups, against the training years. Too little empties the queue.",
 }
 MEASURED_GATES = tuple(gate for gate in GATES if gate != SCHEMA_GATE)
 # These compare the usable values as a whole.
@@ -44,6 +45,8 @@ class Expectation:
 
     reference: Features
     model: PeerModel
+    # On the training years.
+    usual_score_spread: float | None
     # By code: the latest row of each municipality of a trusted year, and whether it `is_expected` to have a value.
     known: pd.DataFrame
     # Blocked years too.
@@ -57,6 +60,7 @@ def measure(year: Features, expected: Expectation) -> Measures:
     reference = expected.reference
     measures["missingness_delta"] = _missingness_delta(year.rows, reference.rows)
     measures["peer_group_churn"] = len(damage.regrouped(year, expected.known)) / int((~year.is_quarantined).sum())
+    measures["identity_changes"] = max(damage.mistaken_identities(year, expected.known).values()) / len(year.rows)
     if expected.known["is_expected"].any():
         measures["coverage"] = float(damage.lost_by_region(year, expected.known)["share"].iloc[0])
     measures["nominal_growth"] = damage.nominal_growth(year, reference)
@@ -64,9 +68,9 @@ def measure(year: Features, expected: Expectation) -> Measures:
         return measures
 
     measures |= measure_distribution(year.usable, reference.usable, expected.model)
-    is_repeated = damage.is_carried_over(year, expected.earlier) | damage.is_filled_in(year)
-    measures["repeated_values"] = float(is_repeated.mean())
-    measures["baseline_fit"] = _baseline_fit(year.usable, expected.model)
+    measures["repeated_values"] = damage.repeated_share(year, expected.earlier)
+    if (spread := score_spread(year.usable, expected.model)) and expected.usual_score_spread:
+        measures["baseline_fit"] = spread / expected.usual_score_spread
     if (both := damage.matched(year, reference)) is not None:
         measures["own_past_agreement"] = damage.agreement(both)
         measures["state_agreement"] = float(damage.best_case_agreements(both).iloc[0])
@@ -98,11 +102,11 @@ def regional_medians(rows: pd.DataFrame) -> pd.Series:
     return rows.groupby("region")[FEATURE].median()
 
 
-def _baseline_fit(rows: pd.DataFrame, model: PeerModel) -> float | None:
-    """Within peer groups. Groups that drift from their old medians would keep the spread of all scores up."""
+def score_spread(rows: pd.DataFrame, model: PeerModel) -> float | None:
+    """The MAD of the scores within peer groups. Groups that drift from their old medians would hide a fall."""
     z = pd.Series(model.score(rows), index=rows.index)
     scores = Scale.fit(z - z.groupby(rows["peer_group"]).transform("median"))
-    return scores.mad / NORMAL_MAD if scores else None
+    return scores.mad if scores else None
 
 
 def _largest_regional_shift(now: pd.DataFrame, before: pd.DataFrame) -> float | None:

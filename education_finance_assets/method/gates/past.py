@@ -9,9 +9,9 @@ import pandas as pd
 from drift_core.errors import DriftgateError
 from education_finance_assets.method.declarations import CODE, NAME, POPULATION, STATE, VALUE, YEAR
 from education_finance_assets.method.gates.limits import Limits
-from education_finance_assets.method.gates.measures import Expectation
+from education_finance_assets.method.gates.measures import Expectation, score_spread
 from education_finance_assets.method.gates.verdict import Verdict, judge
-from education_finance_assets.method.model.features import Features
+from education_finance_assets.method.model.features import FEATURE, Features
 from education_finance_assets.method.model.peer_model import fit_peer_model
 
 _KNOWN_COLUMNS = [YEAR, NAME, STATE, POPULATION, "region", "peer_group", "is_expected"]
@@ -96,8 +96,12 @@ class Past:
         window = self.window(chosen)
         if window not in self._expectations:
             reference = next(each for each in self.trusted if each.year == window.reference_year)
-            model = fit_peer_model([self.trusted_features[year] for year in window.training_years])
-            self._expectations[window] = Expectation(reference.features, model, reference.known, self.years)
+            training = [self.trusted_features[year] for year in window.training_years]
+            model = fit_peer_model(training)
+            spread = score_spread(
+                pd.concat([each.usable[["peer_group", FEATURE]] for each in training], ignore_index=True), model
+            )
+            self._expectations[window] = Expectation(reference.features, model, spread, reference.known, self.years)
         return self._expectations[window]
 
     @cached_property

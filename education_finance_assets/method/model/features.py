@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from drift_core.statistics.values import Mask
 from drift_core.tables.cells import as_number
@@ -58,9 +57,9 @@ class Features:
         return self.rows[self.rows[FEATURE].notna()]
 
     @cached_property
-    def value_keys(self) -> NDArray[np.uint64]:
-        """A hash of each usable row's municipality and value."""
-        return np.asarray(pd.util.hash_pandas_object(self.usable[[CODE, VALUE]], index=False, categorize=False))
+    def values_by_code(self) -> pd.Series:
+        """The usable ones."""
+        return self.usable.set_index(CODE)[VALUE]
 
     @property
     def exclusions(self) -> dict[str, int]:
