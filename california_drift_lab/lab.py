@@ -34,7 +34,6 @@ CODE = Code(
         "drift_core/storage/artifacts.py",
         "drift_core/storage/encoding.py",
         "model_monitor/method/__init__.py",
-        "model_monitor/method/expected_error.py",
         "model_monitor/method/harm_check.py",
     )
 )

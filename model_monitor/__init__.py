@@ -1,5 +1,16 @@
-"""Is a team's own model hurt? Input drift and `harm_check`, from tables alone."""
+"""Is a team's own model hurt? Input drift and `harm_check`, from tables alone. Start at `Monitor`."""
 
-from model_monitor.method.inputs import Columns
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["Columns"]
+if TYPE_CHECKING:
+    from model_monitor.method.monitor import Columns, Monitor, Reading
+
+__all__ = ["Columns", "Monitor", "Reading"]
+
+
+def __getattr__(name: str) -> object:
+    """Loaded on first use, so that a command's help needs none of pandas' start-up time."""
+    if name not in __all__:
+        raise AttributeError(name)
+    return getattr(import_module("model_monitor.method.monitor"), name)

@@ -72,11 +72,11 @@ def importance(context: dg.AssetExecutionContext, lab: dg.ResourceParam[Lab], sp
     return stamped(context, lab.store, measured, measured.usd_by_column)
 
 
-@dg.asset(kinds={"scikitlearn", "parquet"}, metadata=metadata.CALIBRATION_COLUMNS, **_COMMON)
+@dg.asset(kinds={"numpy", "json"}, **_COMMON)
 def calibration(
     context: dg.AssetExecutionContext, lab: dg.ResourceParam[Lab], split: Split, price_models: Predictions
 ) -> dg.Output[Any]:
-    """The calibrated monitors' lines, and the error to expect on each district, from training rows alone."""
+    """The line of `psi_calibrated`, from training rows, and what `harm_check` takes for usual."""
     calibrated = calibrate(split, price_models)
     return stamped(context, lab.store, calibrated, metadata.of_calibration(calibrated))
 

@@ -38,9 +38,6 @@ SPLIT_COLUMNS = column_schema(_INPUT_COLUMNS | _PRICE_COLUMN | _DISTRICT_COLUMN)
 PREDICTION_COLUMNS = column_schema(
     {name: ("float64", f"The {name} model's price, in dollars.") for name in LEARNS_FROM}
 )
-CALIBRATION_COLUMNS = column_schema(
-    {name: ("float64", f"The error to expect of the {name} model, in dollars.") for name in LEARNS_FROM}
-)
 DRAW_COLUMNS = column_schema({name: ("int64", f"Held-out positions. {each.meaning}.") for name, each in DRAWN.items()})
 LOG_COLUMNS = column_schema(
     _DISTRICT_COLUMN | _INPUT_COLUMNS | {PREDICTION: ("float64", "The model's price, in dollars.")}
@@ -59,7 +56,7 @@ def of_outcome(outcome: Outcome) -> dict[str, Any]:
 
 def of_calibration(calibration: Calibration) -> dict[str, Any]:
     return {f"{model}_psi_line": line for model, line in calibration.psi_lines.items()} | {
-        f"{model}_harm_check_line": check.hurt_line for model, check in calibration.harm_checks.items()
+        f"{model}_reference_error_usd": check.usual_loss for model, check in calibration.harm_checks.items()
     }
 
 

@@ -9,11 +9,10 @@ from california_drift_lab.method import monitors
 from california_drift_lab.method.calibration import Calibration
 from california_drift_lab.method.harm import Harm, UsualErrors, measure_harm
 from california_drift_lab.method.models import Importance
-from california_drift_lab.method.monitors import InputReading, LabelReading
+from california_drift_lab.method.monitors import HarmAnswer, InputReading, LabelReading
 from california_drift_lab.method.scenarios import BATCH_COUNT, SCENARIOS
 from california_drift_lab.method.traffic import Experiment, Traffic
 from drift_core.statistics.values import Floats
-from model_monitor.method.harm_check import HarmReading
 
 GRID = {f"{scenario}-{batch:02d}": (scenario, batch) for scenario in SCENARIOS for batch in range(BATCH_COUNT)}
 
@@ -22,7 +21,7 @@ GRID = {f"{scenario}-{batch:02d}": (scenario, batch) for scenario in SCENARIOS f
 class Outcome:
     inputs: InputReading
     labels: LabelReading
-    harm_check: HarmReading
+    harm_check: HarmAnswer
     harm: Harm
 
     @property
@@ -50,14 +49,12 @@ class MonitorPanel:
     importance: Importance
     calibration: Calibration
 
-    def outcomes(self, model: str, traffic: Traffic, prices: Floats, expected: Floats | None = None) -> list[Outcome]:
-        """`expected` replaces the calibration's expected errors, for a pool whose inputs were altered."""
+    def outcomes(self, model: str, traffic: Traffic, prices: Floats) -> list[Outcome]:
         usual, calibration = self.usual.by_model[model], self.calibration
-        expected = calibration.rows[model].to_numpy() if expected is None else expected
         readings = (
             monitors.watch_inputs(traffic, calibration.psi_lines[model], self.importance.weights(model)),
             monitors.watch_labels(traffic.predictions, prices, usual.error_usd),
-            monitors.watch_harm(calibration.harm_checks[model], traffic.predictions, expected[traffic.batches], prices),
+            monitors.watch_harm(calibration.harm_checks[model], traffic.predictions, prices),
             measure_harm(traffic.predictions, prices, usual),
         )
         return list(map(Outcome, *readings))

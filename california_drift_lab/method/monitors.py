@@ -11,7 +11,7 @@ from drift_core.statistics.batches import judge_batches
 from drift_core.statistics.psi import PSI_LINE
 from drift_core.statistics.values import Floats
 from model_monitor.method import FALSE_ALARM_RATE
-from model_monitor.method.harm_check import HarmCheck, HarmReading
+from model_monitor.method.harm_check import HarmCheck, Status
 
 KS_ALPHA = 0.05 / len(INPUTS)
 # How many labels each rule reads, and the multiple of the usual error above which it rings.
@@ -49,6 +49,13 @@ class LabelReading:
     rang: dict[str, bool]
 
 
+@dataclass(frozen=True)
+class HarmAnswer:
+    status: Status
+    labels_used: int
+    error_ratio: float | None
+
+
 def watch_inputs(traffic: Traffic, calibrated_line: float, weights: Floats) -> list[InputReading]:
     watched = [*INPUTS, PREDICTION]
     drift = judge_batches(
@@ -84,9 +91,11 @@ def watch_labels(predictions: Floats, prices: Floats, usual_error_usd: float) ->
     ]
 
 
-def watch_harm(check: HarmCheck, predictions: Floats, expected: Floats, prices: Floats) -> list[HarmReading]:
-    """A batch is drawn in random order, and the check gets only the prices that it asks for."""
-    return [
-        check.run(said, usual, truths.__getitem__)
-        for said, usual, truths in zip(predictions, expected, prices, strict=True)
-    ]
+def watch_harm(check: HarmCheck, predictions: Floats, prices: Floats) -> list[HarmAnswer]:
+    """The check sees only the prices that it asks for. A batch's rows are in random order, so one luck serves all."""
+    luck = np.random.default_rng(0).random(len(predictions[0]))
+    readings = (
+        check.ask_until_answered(said, np.abs(truths - said), luck)
+        for said, truths in zip(predictions, prices, strict=True)
+    )
+    return [HarmAnswer(each.status, each.counted.size, each.error_ratio) for each in readings]

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from california_drift_lab.method.calibration import ordinary_errors
 from california_drift_lab.method.grid import MonitorPanel, Outcome
 from california_drift_lab.method.housing import INPUTS
 from california_drift_lab.method.models import fit_model
@@ -60,10 +59,11 @@ def graded_harms(predictions: Floats, prices: Floats) -> dict[str, Floats]:
     }
 
 
-def run_stress(experiment: Experiment, panel: MonitorPanel, seed: int) -> StressResults:
+def stressed_outcomes(experiment: Experiment, panel: MonitorPanel, seed: int) -> dict[str, list[Outcome]]:
+    """For each of `MEANINGS`, and each graded harm."""
     traffic, prices = experiment.traffic("same"), experiment.prices("same")
     pool, training = traffic.pool, experiment.split.training
-    model, ordinary = fit_model(training), ordinary_errors(training)
+    model = fit_model(training)
 
     def with_prices(changed: Floats) -> list[Outcome]:
         return panel.outcomes("state", traffic, changed)
@@ -71,23 +71,24 @@ def run_stress(experiment: Experiment, panel: MonitorPanel, seed: int) -> Stress
     def with_income(income: pd.Series) -> list[Outcome]:
         sent = pool.assign(MedInc=income)
         sent[PREDICTION] = model.predict(sent[INPUTS].to_numpy())
-        _, expected = ordinary.expect(sent, sent[PREDICTION].to_numpy())
-        return panel.outcomes("state", replace(traffic, pool=sent), prices, expected)
+        return panel.outcomes("state", replace(traffic, pool=sent), prices)
 
-    outcomes = {
+    return {
         "cheaper": with_prices(prices * 0.8),
         "regional_rise": with_prices(prices * np.where(in_south(pool).to_numpy()[traffic.batches], 1.2, 1)),
         "new_units": with_income(pool["MedInc"] * 10_000),
         "zero_filled": with_income(pool["MedInc"].mask(np.random.default_rng(seed).random(len(pool)) < 0.3, 0)),
         "creeping_rise": with_prices(prices * np.linspace(1, 1.2, BATCH_COUNT + 1)[1:, None]),
+        **{name: with_prices(changed) for name, changed in graded_harms(traffic.predictions, prices).items()},
     }
+
+
+def run_stress(experiment: Experiment, panel: MonitorPanel, seed: int) -> StressResults:
+    outcomes = stressed_outcomes(experiment, panel, seed)
     creep = outcomes["creeping_rise"]
     return StressResults(
-        scenarios={name: ScenarioScore.of(each) for name, each in outcomes.items()},
+        scenarios={name: ScenarioScore.of(outcomes[name]) for name in MEANINGS},
         creeping_rise_delays={"hurt": Delay.of([each.harm.is_hurt for each in creep])}
         | {name: Delay.of([each.rang[name] for each in creep]) for name in MONITORS},
-        power={
-            name: ScenarioScore.of(with_prices(changed))
-            for name, changed in graded_harms(traffic.predictions, prices).items()
-        },
+        power={name: ScenarioScore.of(each) for name, each in outcomes.items() if name not in MEANINGS},
     )

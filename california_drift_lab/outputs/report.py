@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 
 from california_drift_lab.lab import Lab
-from california_drift_lab.method import harm, monitors, scenarios
+from california_drift_lab.method import monitors, scenarios
 from california_drift_lab.method.harm import UsualErrors
 from california_drift_lab.method.models import Importance
 from california_drift_lab.method.scoreboard import AlarmTally, Scoreboard
@@ -12,6 +12,7 @@ from california_drift_lab.outputs import plots
 from california_drift_lab.outputs.files import grid_files
 from drift_core.display.pages import render
 from drift_core.statistics.psi import PSI_LINE
+from model_monitor.method.harm_check import HURT_RATIO
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _page(lab: Lab, results: GridResults, pictures: dict[str, bytes]) -> bytes:
         pictures=pictures,
         kinds=scenarios.SCENARIOS,
         batch_size=scenarios.BATCH_SIZE,
-        hurt_ratio=harm.HURT_RATIO,
+        hurt_ratio=HURT_RATIO,
         psi_line=PSI_LINE,
         meanings=monitors.MONITORS,
         label_counts=monitors.LABEL_COUNTS,

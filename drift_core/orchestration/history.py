@@ -40,8 +40,11 @@ def is_being_built(instance: dg.DagsterInstance, asset: str) -> bool:
 
 
 def is_preview(context: dg.SensorEvaluationContext) -> bool:
-    """Whether this is the UI's "Preview tick result", which runs a sensor's body for real, though with no log."""
-    return context.code_location_origin is not None and context.log_key is None
+    """Whether this is the UI's "Preview tick result", which runs a sensor's body for real.
+
+    Only a tick of the daemon has an id, and its log is named for that.
+    """
+    return context.code_location_origin is not None and not str((context.log_key or [""])[-1]).isdecimal()
 
 
 def _records_of(asset: str, partition: str | None) -> dg.AssetRecordsFilter:

@@ -53,7 +53,8 @@ def read_tables(path: Path, known: Collection[str], decimal: DecimalMark | None 
 
 
 def frame_table(source: str, cells: pd.DataFrame) -> Table:
-    cells = without_categories(cells.reset_index(drop=not any(cells.index.names))).infer_objects()
+    named_levels = [name for name in cells.index.names if name is not None and name not in cells.columns]
+    cells = without_categories(cells.reset_index(named_levels) if named_levels else cells).infer_objects()
     return grid.named_table(source, list(cells.columns), cells.set_axis(range(1, len(cells) + 1)))
 
 

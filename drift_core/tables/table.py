@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from drift_core.errors import DriftgateError
 from drift_core.tables.cells import PADDING, as_text, as_truth, cell_text, is_count
-from drift_core.tables.numbers import NO_VALUE, DecimalMark, readings
+from drift_core.tables.numbers import NO_VALUE, DecimalMark, plain_floats, readings
 
 _LARGEST = 1e100
 _DATE_FORMATS = ("ISO8601", "%d/%m/%Y", "%d/%m/%Y %H:%M", "%d/%m/%Y %H:%M:%S", "%d/%m/%y", "%d.%m.%Y")
@@ -63,6 +65,11 @@ class Table:
             others = f" Cells like it in this column: {is_bad.sum():,}." if is_bad.sum() > 1 else ""
             raise kind(f"{self.source}, row {row}, column {self.titles[column]}: {shown} {cause}.{others}")
 
+    def refuse_where(self, is_bad: NDArray[np.bool_], column: str, cause: str) -> None:
+        """As `refuse`, by position."""
+        if is_bad.any():
+            self.refuse(pd.Series(is_bad, index=self.rows.index), column, cause)
+
     def text(self, column: str) -> pd.Series:
         return as_text(self.rows[column]).str.normalize("NFC")
 
@@ -75,11 +82,18 @@ class Table:
         is_number = pd.concat(readings(text), axis="columns").notna().any(axis="columns")
         return bool(is_number.sum() >= 0.95 * len(text))
 
+    def plain_numbers(self, column: str) -> pd.Series | None:
+        """The quick way, for text that is all such as -12.5 and shows its decimal point. None for any other."""
+        cells = self.rows[column]
+        return plain_floats(cells) if cells.dtype == "str" else None
+
     def numbers(self, column: str, *, are_whole: bool = False) -> pd.Series:
         """Floats, with NaN for a blank. Anything else is refused."""
         cells = self.rows[column]
         if cells.dtype.kind in "iuf":
             values = cells.astype("float64")
+        elif not are_whole and (plain := self.plain_numbers(column)) is not None:
+            values = plain
         elif cells.dtype == "str":
             values = self._parse(column, as_text(cells), are_whole)
         else:  # A spreadsheet's column can mix true numbers with text.

@@ -1,4 +1,6 @@
-"""The check of docs/check.md, as functions over frames."""
+"""The check of docs/check.md, as functions over arrays. What a command's help names is here, to load quickly."""
 
-# Here, so that a command's help can name it without loading SciPy.
 FALSE_ALARM_RATE = 0.01
+
+REGRESSION_LOSSES = ("absolute_error", "squared_error", "percentage_error")
+CLASSIFIER_LOSSES = ("brier", "log_loss", "error_rate")

@@ -1,165 +1,293 @@
-"""A sequential test of whether a regression model is hurt, which asks for labels until the evidence is enough.
+"""Whether a batch's mean loss is above the usual, from every label or from as few as will do.
 
-Each labelled row's error is divided by the error expected for that row, and falls in a bin. The evidence is the log of
-how much likelier those bins are under some kind of harm than on ordinary data. docs/check.md gives the reasons.
+Losses are taken over the reference's mean, so the batch's mean is the error ratio. With a sample, harm is shown by
+betting against a ratio of 1.1 (Waudby-Smith and Ramdas, 2024), on Des Raj's estimator for rows that are drawn with
+unequal chances. docs/check.md gives the formulas and what they guarantee.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq
+from scipy import special
 
-from drift_core.statistics.psi import bin_shares, quantile_edges
 from drift_core.statistics.values import Floats
 from model_monitor.method import FALSE_ALARM_RATE
 
-LABELS_PER_STEP = 5
-MAX_LABELS = 200
-# The check says "fine" once harm is twenty times less likely than no harm.
-FINE_LINE = float(np.log(0.05))
-# An error up to this multiple of the usual one is no harm.
-TOLERATED_RATIO = 1.1
+HURT_RATIO = 1.1
+# What a sample must rule out before it says fine.
+BAD_RATIO = 1.5
+# From this share of labelled rows on, the answer is taken on all of them.
+EVERY_LABEL = 0.95
+FIRST_ASK = 20
+MAX_LABELS = 300
 
-# The harms that it looks for: wider errors, a bias either way, and a few rows that are far off.
-_WIDER_BY = 1.5
-_BIAS_RAISES_ERROR_BY = 1.2
-_FAR_OFF_SHARE, _FAR_OFF_BY = 0.1, 5
-
-_BIN_LEVELS = np.array([0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99])
-_MIN_ROWS_PER_BIN = 25
-_SIMULATED_BATCHES = 10_000
-_RESAMPLED_ROWS = 20_000
+# The shares of its wealth that each bettor stakes on a row.
+STAKES = np.array([0.15, 0.3, 0.5])[:, None]
+# How often a batch of the bad ratio may look fine at one look.
+_MISS_RATE = 0.01
+# The rest of a row's chance is the same for all, so that a confident mistake can't hide among easy rows.
+_SHARE_BY_EXPECTED_LOSS = 0.7
+_ROWS_PER_BIN, _MOST_BINS = 100, 20
+_MOST_SUSPECTS = 10
 
 Status = Literal["hurt", "fine", "inconclusive", "needs_labels"]
-# Gives the true values of these rows, with NaN for those that nobody has labelled yet.
-AskForLabels = Callable[[slice], Floats]
+Positions = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Draw:
+    """The order in which a batch's rows are asked for."""
+
+    # Predictions far outside the reference's range. They are asked for first, and each stands for itself alone.
+    suspects: Positions
+    order: Positions
+    # For each row of the batch, in proportion to its chance of being drawn next.
+    weights: Floats
+    # The squared coefficient of variation of one drawn row's estimate, on the reference.
+    spread: float
 
 
 @dataclass(frozen=True)
 class HarmReading:
     status: Status
-    labels_used: int
-    # After each step.
-    evidence: tuple[float, ...]
-    # The error that this batch's kind of rows would usually have, as a multiple of the ordinary rows'.
-    mix_ratio: float
+    has_every_label: bool
+    # None before there are labels that count.
+    error_ratio: float | None
+    interval: tuple[float, float] | None
+    # The rows that were counted, and how many of the batch's each stands for.
+    counted: Positions
+    stands_for: Floats
+    ask: Positions
+    # Each counted row's own estimate of the ratio, in the order of the draw.
+    estimates: Floats
+    # Drawn rows that were passed over for lack of a label.
+    skipped: int = 0
 
 
 @dataclass(frozen=True)
 class HarmCheck:
+    """All that the check needs of the reference. A row's `score` is its prediction, as one number."""
+
+    usual_loss: float
+    reference_rows: int
+    # Squared coefficients of variation: of a row's loss, and of a weighted draw's estimate.
+    spread: float
+    weighted_spread: float
+    # For each bin of scores: its usual loss over the whole's, and its weight in a draw.
     edges: list[float]
-    # For each kind of harm and each bin.
-    log_ratios: list[list[float]]
-    hurt_line: float
-    max_labels: int
-    usual_error: float
-    usual_expected_error: float
+    hardness: list[float]
+    weights: list[float]
+    # Scores beyond these are suspect. None for a classifier, whose scores have a range of their own.
+    believable: tuple[float, float] | None
+    false_alarm_rate: float
 
     @classmethod
-    def calibrate(
-        cls, errors: Floats, expected: Floats, batch_size: int, false_alarm_rate: float = FALSE_ALARM_RATE
+    def fit(
+        cls, scores: Floats, losses: Floats, *, is_regression: bool, false_alarm_rate: float = FALSE_ALARM_RATE
     ) -> Self:
-        """`errors` are true values less predictions, on ordinary rows that the model did not learn from."""
-        scale = float(np.abs(errors).mean() / expected.mean())
-        edges, log_ratios = _fit_bins(errors, expected * scale)
-        labels = min(MAX_LABELS, batch_size) // LABELS_PER_STEP * LABELS_PER_STEP
-        line = max(float(np.quantile(_highest_evidence(errors, expected, labels), 1 - false_alarm_rate)), 0)
+        """On ordinary rows that the model did not learn from."""
+        z = losses / losses.mean()
+        bin_count = int(np.clip(z.size // _ROWS_PER_BIN, 1, _MOST_BINS))
+        edges = np.unique(np.quantile(scores, np.linspace(0, 1, bin_count + 1)[1:-1]))
+        bins = np.searchsorted(edges, scores, "right")
+
+        def by_bin(values: Floats) -> Floats:
+            """Twenty average rows are added to each, so that no bin is taken for easy by luck."""
+            sums, counts = (np.bincount(bins, each, edges.size + 1) for each in (values, None))
+            return np.asarray((sums + 20 * values.mean()) / (counts + 20))
+
+        # Chances in proportion to the root mean square give the least variance (Neyman's allocation).
+        best = np.sqrt(by_bin(z**2))
+        weights = 1 - _SHARE_BY_EXPECTED_LOSS + _SHARE_BY_EXPECTED_LOSS * best / best[bins].mean()
+        margin = max(np.ptp(scores) / 2, np.abs(scores).max() / 10)
         return cls(
-            edges.tolist(), log_ratios.tolist(), line, labels, float(np.abs(errors).mean()), float(expected.mean())
+            usual_loss=float(losses.mean()),
+            reference_rows=z.size,
+            spread=float(z.var()),
+            weighted_spread=float((z**2 / weights[bins]).mean() - 1),
+            edges=edges.tolist(),
+            hardness=by_bin(z).tolist(),
+            weights=weights.tolist(),
+            believable=(float(scores.min() - margin), float(scores.max() + margin)) if is_regression else None,
+            false_alarm_rate=false_alarm_rate,
         )
 
-    def run(self, predictions: Floats, expected: Floats, ask: AskForLabels) -> HarmReading:
-        """The rows must come in random order. Labels are asked for from the first row on."""
-        mix = expected / self.usual_expected_error
-        # Harder rows excuse a small rise in the error. Any other clear change of mix is held to the usual error.
-        doubt = 2 * mix.std() / np.sqrt(mix.size)
-        is_excused = 1 - doubt <= mix.mean() <= TOLERATED_RATIO + doubt
-        yardstick = self.usual_error * (mix if is_excused else mix / mix.mean())
-        bins = np.array(self.edges), np.array(self.log_ratios)
-        errors, evidence = np.empty(0), np.empty(0)
-        status: Status = "needs_labels"
-        while status == "needs_labels":
-            rows = slice(errors.size, errors.size + LABELS_PER_STEP)
-            if np.isnan(truths := ask(rows)).any():
+    @property
+    def chance_at_the_line(self) -> float:
+        """How often a batch whose true ratio is 1.1 may ring. One like the reference rings far less often."""
+        return min(5 * self.false_alarm_rate, 0.25)
+
+    def mix_ratio(self, scores: Floats) -> float:
+        """The error ratio that such predictions would usually have."""
+        return float(np.take(self.hardness, np.searchsorted(self.edges, scores, "right")).mean())
+
+    def far_out(self, scores: Floats) -> Positions:
+        """The rows whose prediction is suspect, the furthest first."""
+        if self.believable is None:
+            return np.empty(0, dtype=np.intp)
+        beyond = np.maximum(self.believable[0] - scores, scores - self.believable[1])
+        rows = np.flatnonzero(beyond > 0)
+        return rows[np.argsort(-beyond[rows], kind="stable")]
+
+    def draw(self, scores: Floats, luck: Floats, sampled: NDArray[np.bool_] | None = None) -> Draw:
+        """`luck` is uniform between 0 and 1. Rows that a team `sampled` at random come first, with equal weights."""
+        suspects = self.far_out(scores)[:_MOST_SUSPECTS]
+        if sampled is None:
+            weights, spread = np.take(self.weights, np.searchsorted(self.edges, scores, "right")), self.weighted_spread
+            # A race of exponential waits draws without replacement, and a late row leaves the others' order alone.
+            order = np.argsort(-np.log1p(-luck) / weights)
+        else:
+            weights, spread, order = np.ones(scores.size), self.spread, np.argsort(luck - sampled)
+        return Draw(suspects, order[~np.isin(order, suspects)] if suspects.size else order, weights, spread)
+
+    def read(self, scores: Floats, losses: Floats, draw: Callable[[], Draw]) -> HarmReading:
+        """`losses` are NaN where there is no label. Rows are drawn only if too many lack one."""
+        z = losses / self.usual_loss
+        if np.isfinite(z).mean() < EVERY_LABEL:
+            return _Sample(self, draw(), z).reading()
+        counted, far_out = np.flatnonzero(np.isfinite(z)), self.far_out(scores)
+        ratio, unseen = float(z[counted].mean()), far_out[np.isnan(z[far_out])][:FIRST_ASK]
+        down, up = self.chance_factors(counted.size, float(z[counted].var()) / ratio**2 if ratio else 0)
+        status: Status = "hurt" if ratio / down > HURT_RATIO else "inconclusive"
+        if ratio <= HURT_RATIO and not unseen.size:
+            status = "fine"
+        stands_for, ask = np.full(counted.size, z.size / counted.size), unseen if status != "hurt" else unseen[:0]
+        return HarmReading(status, True, ratio, (ratio / down, ratio * up), counted, stands_for, ask, z[counted])
+
+    def ask_until_answered(self, scores: Floats, losses: Floats, luck: Floats) -> HarmReading:
+        """As a team would, given every row's loss but shown only those that are asked for."""
+        draw, known = self.draw(scores, luck), np.full(losses.size, np.nan)
+        while np.isfinite(known).mean() < EVERY_LABEL:
+            sample = _Sample(self, draw, known / self.usual_loss)
+            if sample.status != "needs_labels":
                 break
-            errors = np.append(errors, truths - predictions[rows])
-            evidence, error_ratio = _walk(*bins, errors, yardstick[: errors.size])
-            if _case_for_harm(evidence, error_ratio, self.max_labels)[-1] > self.hurt_line:
-                status = "hurt"
-            elif _is_fine(evidence, error_ratio, self.max_labels)[-1]:
-                status = "fine"
-            elif errors.size >= self.max_labels:
-                status = "inconclusive"
-        return HarmReading(status, errors.size, tuple(evidence.tolist()), float(mix.mean()))
+            known[sample.ask] = losses[sample.ask]
+        return self.read(scores, known, lambda: draw)
+
+    def chance_factors(self, rows: int, batch_spread: float) -> tuple[float, float]:
+        """How far up and down chance alone moves the ratio of two means, each taken as gamma: so their ratio is F."""
+        total = rows + self.reference_rows
+        spread = max((batch_spread * rows + self.spread * self.reference_rows) / total, 1e-6)
+        error = np.sqrt(spread * (1 / rows + 1 / self.reference_rows))
+        # Wide enough for both promises: at the line, and on batches like the reference.
+        tail = min(
+            self.chance_at_the_line, special.ndtr(special.ndtri(self.false_alarm_rate) + np.log(HURT_RATIO) / error)
+        )
+        high, low = special.fdtri(2 * rows / spread, 2 * self.reference_rows / spread, [1 - tail, tail])
+        return max(float(high), 1), max(float(1 / low), 1)
 
 
-def _fit_bins(errors: Floats, expected: Floats) -> tuple[Floats, Floats]:
-    scores = errors / expected
-    # A small reference gets fewer bins, or its accidents would count as evidence.
-    finest = scores.size // _MIN_ROWS_PER_BIN
-    edges = quantile_edges(scores, np.unique(np.round(_BIN_LEVELS * finest).clip(1, finest - 1)) / finest)
-
-    def shares(values: Floats) -> Floats:
-        # Half a row more keeps each bin possible, so that no single label is overwhelming evidence.
-        return (bin_shares(edges, values) * values.size + 0.5) / (values.size + 0.5 * (edges.size + 1))
-
-    ordinary, far_off = shares(scores), shares(scores + np.copysign(_FAR_OFF_BY, scores))
-    harmed = [
-        shares(scores * _WIDER_BY),
-        *(shares(_biased(errors, direction * expected) / expected) for direction in (1, -1)),
-        (1 - _FAR_OFF_SHARE) * ordinary + _FAR_OFF_SHARE * far_off,
-    ]
-    return edges, np.log(np.array(harmed) / ordinary)
+def log_wealth(estimates: Floats, ratio: float) -> Floats:
+    """After each row, of bettors who start with 1 between them and win only if the mean is above `ratio`."""
+    each = np.log1p(STAKES * (estimates / ratio - 1)).cumsum(axis=1)
+    return np.asarray(np.logaddexp.reduce(each, axis=0) - np.log(STAKES.size))
 
 
-def _biased(errors: Floats, lean: Floats) -> Floats:
-    harmed = _BIAS_RAISES_ERROR_BY * np.abs(errors).mean()
-    size = brentq(lambda by: np.abs(errors + by * lean).mean() - harmed, 0, 2 * harmed / np.abs(lean).mean())
-    return errors + size * lean
+class _Sample:
+    """What the labels of the first drawn rows say."""
+
+    def __init__(self, check: HarmCheck, draw: Draw, z: Floats) -> None:
+        self._check, self._draw, self._z = check, draw, z
+        is_known = np.isfinite(z[draw.order])
+        self._reach = _reach(is_known)
+        self._drawn = draw.order[: self._reach][is_known[: self._reach]]
+        self._suspects = draw.suspects[np.isfinite(z[draw.suspects])]
+        self._count = self._suspects.size + self._drawn.size
+
+        # Des Raj: the rows seen count in full, and the latest one stands for all that were left to draw from.
+        weights, seen = draw.weights[self._drawn], z[self._drawn]
+        self._left = draw.weights[draw.order[self._reach :]].sum() + weights[::-1].cumsum()[::-1]
+        self._rows = self._count + draw.order.size - self._reach
+        self._estimates = (z[self._suspects].sum() + seen.cumsum() - seen + seen * self._left / weights) / self._rows
+
+    @cached_property
+    def _proven(self) -> float:
+        """No loss is negative, so any labels at all put a floor under the ratio, however they were chosen."""
+        return float(np.nansum(self._z) / self._z.size)
+
+    @cached_property
+    def _ratio(self) -> float:
+        return max(float(self._estimates.mean()) if self._drawn.size else 0, self._proven)
+
+    @cached_property
+    def _chance(self) -> float:
+        """The factor that the rule for every label would allow, so that a sample never rings where that would not."""
+        spread = np.nansum(self._z**2) / self._z.size / self._ratio**2 - 1 if self._ratio else 0
+        return self._check.chance_factors(self._z.size, max(spread, self._check.spread))[0]
+
+    def _is_above(self, ratio: float) -> bool:
+        if self._ratio <= ratio or self._ratio / self._chance <= ratio:
+            return False
+        has_won = self._drawn.size and log_wealth(self._estimates, ratio)[-1] >= -np.log(self._check.chance_at_the_line)
+        return bool(has_won or self._proven / self._chance > ratio)
+
+    def _lowest(self) -> float:
+        """The largest ratio that the labels rule out from below, by halving."""
+        low, high = (HURT_RATIO, self._ratio) if self._is_above(HURT_RATIO) else (0.0, min(HURT_RATIO, self._ratio))
+        for _ in range(16):
+            middle = (low + high) / 2
+            low, high = (middle, high) if self._is_above(middle) else (low, middle)
+        return (low + high) / 2
+
+    @cached_property
+    def _highest(self) -> float:
+        """Losses have no ceiling, so this side takes the mean as gamma, as wide as reference or sample shows."""
+        count, ratio = max(self._drawn.size, 1), max(self._ratio, 1e-9)
+        spread = max(self._draw.spread, float(self._estimates.var()) / ratio**2 if self._drawn.size else 0, 1e-6)
+        shape = 1 / (spread * ((1 - count / self._rows / 2) / count + 1 / self._check.reference_rows))
+        # A sample that met none of a few large losses has a mean near 0, and a multiple of that says nothing.
+        return float(max(ratio, 0.5 / shape) * shape / special.gammaincinv(max(shape, 0.05), _MISS_RATE))
+
+    @cached_property
+    def status(self) -> Status:
+        if self._is_above(HURT_RATIO):
+            return "hurt"
+        if self._count >= FIRST_ASK and self._ratio <= HURT_RATIO and self._highest < BAD_RATIO:
+            return "fine" if self._suspects.size == self._draw.suspects.size else "inconclusive"
+        return "inconclusive" if self._count >= MAX_LABELS or self._reach == self._draw.order.size else "needs_labels"
+
+    @property
+    def ask(self) -> Positions:
+        suspects = self._draw.suspects[np.isnan(self._z[self._draw.suspects])]
+        if self.status != "needs_labels":
+            return suspects if self.status == "inconclusive" else suspects[:0]
+        # Small steps where most batches are decided, and then fewer round trips.
+        step = max(FIRST_ASK - self._count - suspects.size, 5 if self._count < 60 else 10 if self._count < 120 else 20)
+        rest = self._draw.order[self._reach :]
+        return np.concatenate([suspects, rest[np.isnan(self._z[rest])][:step]])
+
+    def reading(self) -> HarmReading:
+        count = self._drawn.size
+        # Each row's part in the mean of the estimates: once as the latest, and in full in every later one.
+        stands_for = (self._left / self._draw.weights[self._drawn] + np.arange(count)[::-1]) / max(count, 1)
+        counted, stands_for = (
+            np.append(self._suspects, self._drawn),
+            np.append(np.ones(self._suspects.size), stands_for),
+        )
+        if self.status == "hurt" and self._proven == self._ratio:  # The answer rests on every label in hand.
+            counted = np.flatnonzero(np.isfinite(self._z))
+            stands_for = np.ones(counted.size)
+        has_figure = self.status != "needs_labels" or count >= FIRST_ASK / 2
+        return HarmReading(
+            status=self.status,
+            has_every_label=False,
+            error_ratio=self._ratio if has_figure else None,
+            interval=(self._lowest(), max(self._highest, self._ratio)) if has_figure else None,
+            counted=counted,
+            stands_for=stands_for,
+            ask=self.ask,
+            estimates=self._estimates,
+            skipped=self._reach - count,
+        )
 
 
-def _walk(edges: Floats, log_ratios: Floats, errors: Floats, usual: Floats) -> tuple[Floats, Floats]:
-    """After each step along the last axis: the evidence, and the error so far as a multiple of the usual."""
-
-    def so_far(values: Floats) -> Floats:
-        return values.cumsum(axis=-1)[..., LABELS_PER_STEP - 1 :: LABELS_PER_STEP]
-
-    by_harm = so_far(log_ratios[:, np.searchsorted(edges, errors / usual, side="right")])
-    evidence = np.logaddexp.reduce(by_harm, axis=0) - np.log(len(log_ratios))
-    return evidence, so_far(np.abs(errors)) / so_far(usual)
-
-
-def _is_last(evidence: Floats, max_labels: int) -> NDArray[np.bool_]:
-    return np.arange(1, evidence.shape[-1] + 1) * LABELS_PER_STEP >= max_labels
-
-
-def _case_for_harm(evidence: Floats, error_ratio: Floats, max_labels: int) -> Floats:
-    """What is held against the line. A bias can be plain to see and do no harm, so the error itself must be up too."""
-    doubled_at_the_end = np.where(_is_last(evidence, max_labels), 2 * evidence, evidence)
-    return np.where(error_ratio > TOLERATED_RATIO, doubled_at_the_end, FINE_LINE)
-
-
-def _is_fine(evidence: Floats, error_ratio: Floats, max_labels: int) -> NDArray[np.bool_]:
-    """Bins hide how far off a few wild rows are, so the error itself must not be far up."""
-    return ((evidence <= FINE_LINE) | _is_last(evidence, max_labels)) & (error_ratio <= _WIDER_BY)
-
-
-def _highest_evidence(errors: Floats, expected: Floats, labels: int) -> Floats:
-    """How high simulated ordinary batches get before they are called fine.
-
-    The bins are fitted again on resamples of the reference, so that the luck of a small one is allowed for.
-    """
-    random, resamples = np.random.default_rng(0), -(-_RESAMPLED_ROWS // errors.size)
-    highest = []
-    for chosen in random.integers(errors.size, size=(resamples, errors.size)):
-        if errors[chosen].any():
-            usual = expected * np.abs(errors[chosen]).mean() / expected[chosen].mean()
-            drawn = random.integers(errors.size, size=(_SIMULATED_BATCHES // resamples, labels))
-            walk = _walk(*_fit_bins(errors[chosen], usual[chosen]), errors[drawn], usual[drawn])
-            is_fine = _is_fine(*walk, labels)
-            had_stopped = is_fine.cumsum(axis=1) > is_fine
-            highest.append(np.where(had_stopped, FINE_LINE, _case_for_harm(*walk, labels)).max(axis=1))
-    return np.concatenate(highest)
+def _reach(is_known: NDArray[np.bool_]) -> int:
+    """How far into the draw labels count. A few rows may lack one; labels beyond a longer gap may not be random."""
+    known = is_known.cumsum()
+    gaps = np.arange(1, known.size + 1) - known
+    can_end = is_known & (gaps <= np.where(known >= FIRST_ASK / 2, 3 + (1 - EVERY_LABEL) * known, 0))
+    return int(np.flatnonzero(can_end)[-1]) + 1 if can_end.any() else 0

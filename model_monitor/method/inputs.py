@@ -1,21 +1,29 @@
 """A team's tables, checked against each other and put in their types."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from drift_core.errors import DriftgateError, UsageError
-from drift_core.statistics.values import MIN_VALUES
+from drift_core.statistics.values import Floats
 from drift_core.tables import Table, column_key
-from drift_core.tables.cells import as_truth
+from model_monitor.method.cells import Kind, as_categories, as_floats, as_names, kind_of
+from model_monitor.method.harm_check import Positions
+from model_monitor.method.task import Task
 
-MIN_REFERENCE_ROWS = 100
+# Numbers, categories, or for a time column only whether each cell is blank, as NaN.
+Values = Floats | pd.Categorical
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The names of the columns that have a part to play. Every other column is an input of the model."""
+    """The names of the columns that have a part to play. Every other column is an input of the model.
+
+    Letter case and spacing don't matter. Columns named `proba_<class>` are a classifier's probabilities.
+    """
 
     id: str
     prediction: str
@@ -24,6 +32,10 @@ class Columns:
     categorical: Sequence[str] = ()
     ignored: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        if len(set(self.keys)) < len(self.keys):
+            raise UsageError("The id, the prediction and the target must be three different columns.")
+
     @property
     def keys(self) -> tuple[str, str, str]:
         return column_key(self.id), column_key(self.prediction), column_key(self.target)
@@ -31,125 +43,132 @@ class Columns:
 
 @dataclass(frozen=True)
 class Rows:
-    # By title: floats or text.
-    inputs: pd.DataFrame
-    predictions: pd.Series
-    # NaN where it is not known yet.
-    truths: pd.Series
+    # As the table has them, and as text that is the same in any file.
+    ids: pd.Series
+    names: pd.Series
+    # By key.
+    inputs: Mapping[str, Values]
+    predictions: Floats
+
+    def __len__(self) -> int:
+        return len(self.predictions)
+
+    def take(self, rows: Positions | slice) -> "Rows":
+        inputs = {key: values[rows] for key, values in self.inputs.items()}
+        return Rows(self.ids.iloc[rows], self.names.iloc[rows], inputs, self.predictions[rows])
 
 
 @dataclass(frozen=True)
-class Inputs:
-    reference: Rows
-    batch: Rows
-    batch_ids: pd.Series
-    labels_given: int
-    notes: tuple[str, ...]
+class Layout:
+    """Which columns are inputs and of what kind, as the reference has them."""
 
+    source: str
+    columns: Columns
+    task: Task
+    titles: dict[str, str]
+    # None for a column that is blank in the reference.
+    kinds: dict[str, Kind | None]
 
-def read_inputs(reference: Table, batch: Table, labels: Table | None, columns: Columns) -> Inputs:
-    id_key, prediction, target = columns.keys
-    if len(set(columns.keys)) < len(columns.keys):
-        raise UsageError("The id, the prediction and the target must be three different columns.")
-    _require_columns(reference, columns.prediction, columns.target, *columns.categorical)
-    _require_columns(batch, columns.id, columns.prediction)
-    if id_key in reference:
-        _ids(reference, id_key)
-    is_complete = reference.numbers(prediction).notna() & reference.numbers(target).notna()
-    reference = reference.keep(is_complete, "no prediction or no true value")
-    for table, least in ((reference, MIN_REFERENCE_ROWS), (batch, MIN_VALUES)):
-        if len(table.rows) < least:
+    @classmethod
+    def of(cls, reference: Table, columns: Columns, task: Task) -> Self:
+        keys = sorted(reference.titles.keys() - _not_inputs(columns, task))
+        categorical = set(map(column_key, columns.categorical))
+        kinds: dict[str, Kind | None] = {
+            key: "categorical"
+            if key in categorical
+            else kind_of(reference, key)
+            if reference.rows[key].count()
+            else None
+            for key in keys
+        }
+        return cls(reference.source, columns, task, dict(reference.titles), kinds)
+
+    def inputs(self, table: Table) -> dict[str, Values]:
+        return {key: _typed(table, key, kind or kind_of(table, key)) for key, kind in self.kinds.items()}
+
+    def batch(self, table: Table) -> Rows:
+        self._require_same_columns(table)
+        predictions = self.task.predictions(table)
+        for key, column in zip(self.task.columns, predictions.T, strict=True):
+            table.refuse_where(np.isnan(column), key, "is no prediction, and each row of a batch needs one")
+        id_key = self.columns.keys[0]
+        return Rows(table.rows[id_key], unique_names(table, id_key), self.inputs(table), predictions)
+
+    def truths(self, labels: Table, batch: Rows) -> tuple[Floats, int]:
+        """For each row of the batch, NaN without a label; and how many labels are of other rows."""
+        id_key, _, target = self.columns.keys
+        require_columns(labels, self.columns.id, self.columns.target)
+        is_same_rows = labels.rows[id_key].array.equals(batch.ids.array)
+        names = batch.names if is_same_rows else unique_names(labels, id_key)
+        positions = np.arange(len(batch)) if is_same_rows else pd.Index(batch.names).get_indexer(pd.Index(names))
+        if len(names) and (positions < 0).all() and labels.rows[target].count():
             raise DriftgateError(
-                f"{table.source} has too few rows to judge: {len(table.rows)} usable, of {least} needed."
+                f"No id in {labels.source} is in the batch: its first is {names.iloc[0]!r}, and the batch's is "
+                f"{batch.names.iloc[0]!r}. Give this batch's labels."
             )
-    predictions, ids = batch.numbers(prediction), _ids(batch, id_key)
-    batch.refuse(predictions.isna(), prediction, "is no prediction, and each row of a batch needs one")
-    truths = _truths(labels, columns, ids)
-    old, new = _input_columns(reference, batch, columns)
-    notes = []
-    if incomplete := (~is_complete).sum():
-        notes.append(f"Reference rows left out for lack of a prediction or a true value: {incomplete:,}.")
-    if strays := (~truths.index.isin(ids)).sum():
-        notes.append(f"Labels whose id is not in the batch: {strays:,}.")
-    if target in batch and labels is None:
-        notes.append(f"The batch's own {columns.target} column was not read. To use it, give the batch as the labels.")
-    return Inputs(
-        reference=Rows(old, reference.numbers(prediction), reference.numbers(target)),
-        batch=Rows(new, predictions, truths.reindex(ids).set_axis(ids.index)),
-        batch_ids=ids,
-        labels_given=len(truths),
-        notes=tuple(notes),
+        self._require_not_the_probabilities(labels, batch, positions)
+        given, truths = self.task.truths(labels, target), np.full(len(batch), np.nan)
+        truths[positions[positions >= 0]] = given[positions >= 0]
+        return truths, int(np.isfinite(given[positions < 0]).sum())
+
+    def _require_not_the_probabilities(self, labels: Table, batch: Rows, positions: Positions) -> None:
+        target = self.columns.keys[2]
+        if self.task.form == "probability" and kind_of(labels, target) == "numeric":
+            given, said = as_floats(labels, target)[positions >= 0], batch.predictions[positions[positions >= 0], 0]
+            if (given % 1 > 0).any() and np.allclose(given, said):
+                raise copied_labels(len(given))
+
+    def _require_same_columns(self, batch: Table) -> None:
+        require_columns(batch, self.columns.id, *self.task.columns)
+        if unknown := [name for name in self.columns.ignored if column_key(name) not in {*self.titles, *batch.titles}]:
+            raise UsageError(f"Neither table has a column {unknown[0]} to ignore.")
+        sides = (self.source, self.titles), (batch.source, batch.titles)
+        for (source, titles), (other, others) in (sides, sides[::-1]):
+            lacking = [others[key] for key in others if key not in {*titles, *_not_inputs(self.columns, self.task)}]
+            if lacking:
+                raise DriftgateError(
+                    f"The columns don't match: {source} lacks {', '.join(lacking)}, which {other} has. "
+                    "Add them, or leave each out with --ignore."
+                )
+
+
+def copied_labels(count: int) -> DriftgateError:
+    return DriftgateError(
+        f"All {count:,} labels equal their predictions, so they look copied from them. Give the true values."
     )
 
 
 def read_importance(table: Table) -> dict[str, float]:
-    _require_columns(table, "column", "importance")
+    require_columns(table, "column", "importance")
     values = table.numbers("importance")
     table.refuse(values.isna(), "importance", "must be filled in")
-    return dict(zip(_ids(table, "column"), values, strict=True))
+    return dict(zip(unique_names(table, "column"), values, strict=True))
 
 
-def _require_columns(table: Table, *names: str) -> None:
+def require_columns(table: Table, *names: str) -> None:
     table.require_whole_rows()
     if absent := [name for name in names if column_key(name) not in table]:
         raise DriftgateError(f"{table.source} has no column {absent[0]}. It has {', '.join(table.titles.values())}.")
 
 
-def _names(table: Table, key: str) -> pd.Series:
-    """One blank makes pandas write 2 as 2.0."""
-    return table.text(key).str.replace(r"^(-?\d+)[.,]0$", r"\1", regex=True)
+def require_rows(source: str, count: int, least: int) -> None:
+    if count < least:
+        raise DriftgateError(f"{source} has too few rows to judge: {count} usable, of {least} needed.")
 
 
-def _ids(table: Table, key: str) -> pd.Series:
-    ids = _names(table, key)
-    table.refuse(ids.isna(), key, "must be filled in")
-    table.refuse(ids.duplicated(), key, "is a duplicate of an earlier row's")
-    return ids
+def unique_names(table: Table, key: str) -> pd.Series:
+    names = as_names(table.rows[key])
+    table.refuse(names.isna(), key, "must be filled in")
+    if names.nunique() < len(names):
+        table.refuse(names.duplicated(), key, "is a duplicate of an earlier row's")
+    return names
 
 
-def _truths(labels: Table | None, columns: Columns, batch_ids: pd.Series) -> pd.Series:
-    if labels is None:
-        return pd.Series(index=pd.Index([], dtype="str"), dtype=float)
-    id_key, _, target = columns.keys
-    _require_columns(labels, columns.id, columns.target)
-    truths = labels.numbers(target).set_axis(pd.Index(_ids(labels, id_key))).dropna()
-    if len(truths) and not truths.index.isin(batch_ids).any():
-        raise DriftgateError(
-            f"No id in {labels.source} is in the batch: its first is {truths.index[0]!r}, and the batch's is "
-            f"{batch_ids.iloc[0]!r}. Give this batch's labels."
-        )
-    return truths
+def _not_inputs(columns: Columns, task: Task) -> set[str]:
+    return {*columns.keys, *task.columns, *map(column_key, columns.ignored)}
 
 
-def _input_columns(reference: Table, batch: Table, columns: Columns) -> tuple[pd.DataFrame, pd.DataFrame]:
-    not_inputs = {*columns.keys, *map(column_key, columns.ignored)}
-    if unknown := [
-        name for name in columns.ignored if all(column_key(name) not in each for each in (reference, batch))
-    ]:
-        raise UsageError(f"Neither table has a column {unknown[0]} to ignore.")
-    for table, other in ((reference, batch), (batch, reference)):
-        if lacking := [title for key, title in other.titles.items() if key not in table and key not in not_inputs]:
-            raise DriftgateError(
-                f"The columns don't match: {table.source} lacks {', '.join(lacking)}, which {other.source} has. "
-                "Add them, or leave each out with --ignore."
-            )
-    categorical = set(map(column_key, columns.categorical))
-    keys = sorted(key for key in reference.titles if key not in not_inputs)
-    # The reference sets a column's kind, unless it is blank there.
-    is_numeric = {
-        key: key not in categorical and (reference if reference.rows[key].count() else batch).holds_numbers(key)
-        for key in keys
-    }
-    old, new = (
-        pd.DataFrame(
-            {reference.titles[key]: table.numbers(key) if is_numeric[key] else _categories(table, key) for key in keys},
-            index=table.rows.index,
-        )
-        for table in (reference, batch)
-    )
-    return old, new
-
-
-def _categories(table: Table, key: str) -> pd.Series:
-    text = _names(table, key)
-    return as_truth(text).map({True: "true", False: "false"}).astype("str").fillna(text)  # Each program has its own.
+def _typed(table: Table, key: str, kind: Kind) -> Values:
+    if kind == "time":
+        return np.where(table.rows[key].isna(), np.nan, 0)
+    return as_floats(table, key) if kind == "numeric" else as_categories(table, key)

@@ -62,8 +62,8 @@ def test_the_sample_is_marked_and_tells_the_same_story(full_run):
 
 
 def test_one_partition_alone_equals_the_full_run(lab, full_run):
-    Path("lab", lab.store.path("batch_results", "busy|42")).unlink()
-    [event] = materialise(["batch_results"], cell="busy|42").get_asset_materialization_events()
+    Path("lab", lab.store.path("batch_results", "busy-42")).unlink()
+    [event] = materialise(["batch_results"], cell="busy-42").get_asset_materialization_events()
     assert all_bytes("lab") == all_bytes(full_run)
     shown = {name: entry.value for name, entry in event.materialization.metadata.items()}
     assert (shown["psi_columns"], shown["is_hurt"]) == ("Population", False)

@@ -1,16 +1,22 @@
-"""Inputs that are known to break drift statistics."""
+"""Inputs that are known to break drift statistics, as frames and as CSV."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
-from model_monitor.method.column_drift import compare_column
+from drift_core.tables import read_tables
+from model_monitor import Columns, Monitor
+from model_monitor.method.column_drift import ColumnProfile
 
 A = list(np.arange(1.0, 101))
+RANDOM = np.random.default_rng(0)
 
 
-def compare(reference, batch, dtype=float):
-    return compare_column("x", pd.Series(reference, dtype=dtype), pd.Series(batch, dtype=dtype), chance=0.005)
+def compare(reference, batch):
+    return ColumnProfile("x", "numeric", np.array(reference, float), 0.001).compare(np.array(batch, float))
 
 
 @pytest.mark.parametrize(
@@ -33,6 +39,11 @@ def test_numbers(reference, batch, status, ks):
     assert drift.blanks_in_reference == np.isnan(reference).sum()
 
 
+def test_ks_is_scipys():
+    old, new = RANDOM.integers(20, size=300), RANDOM.integers(3, 25, size=120)
+    assert compare(old, new).ks == pytest.approx(stats.ks_2samp(old, new).statistic)
+
+
 def test_an_empty_bin_is_finite():
     assert compare(A, A[:90]).psi == pytest.approx(0.701, abs=0.0005)
 
@@ -42,22 +53,89 @@ def test_blanks_are_counted_apart():
     assert (drift.psi, drift.ks, drift.missingness_delta, drift.status) == (0, 0, 0.5, "drifted")
 
 
+def test_noise_in_a_small_batch_is_rarely_drift():
+    drifts = [compare(RANDOM.normal(size=200), RANDOM.normal(size=80)) for _ in range(200)]
+    assert sum(drift.status == "drifted" for drift in drifts) <= 8 < sum(drift.psi > 0.25 for drift in drifts)
+
+
+def drift_of(old, new, through_csv=False):
+    tables = []
+    for name, cells in (("reference", old), ("batch", new)):
+        rows = pd.DataFrame({"x": cells, "id": range(len(cells)), "said": np.arange(len(cells)) % 97, "truth": 40.5})
+        if through_csv:
+            rows.to_csv(name, index=False)
+        tables.append(read_tables(Path(name), ["id"])[0] if through_csv else rows)
+    (drift,) = Monitor.fit(tables[0], Columns("id", "said", "truth")).check(tables[1]).input_drift
+    return drift
+
+
+def sparse(size, level, share=0.08):
+    return np.where(RANDOM.random(size) < share, RANDOM.normal(level, level / 5, size), 0)
+
+
+def shops(size, count=300):
+    return [f"shop {number}" for number in RANDOM.integers(count, size=size)]
+
+
+def flags(size, share):
+    return np.arange(size) < share * size
+
+
+def codes(size):
+    return RANDOM.choice(["10", "20", "30", "A1"], size, p=[0.33, 0.33, 0.32, 0.02])
+
+
+def hours(start, size):
+    return pd.date_range(start, periods=size, freq="h")
+
+
+def waits(size, scale):
+    return pd.to_timedelta(RANDOM.exponential(scale, size).round(), unit="s")
+
+
+NORMAL = RANDOM.normal(size=1000)
+CASES = {
+    "times": (hours("2024", 1000), hours("2030", 400), "cannot_be_evaluated", False),
+    "dates": (hours("2024", 1000).date, hours("2030", 400).date, "cannot_be_evaluated", False),
+    "durations": (waits(1000, 600), waits(400, 600), "steady", False),
+    "longer durations": (waits(1000, 600), waits(400, 1800), "drifted", False),
+    "truths as numbers": (flags(1000, 0.3), flags(400, 0.3).astype(int), "steady", False),
+    "numbers as truths": (flags(1000, 0.3).astype(float), flags(400, 0.3), "steady", False),
+    "numbers as text": (NORMAL, NORMAL[:400].astype(str), "steady", False),
+    "shops": (shops(1000), shops(400), "steady", False),
+    "one shop": (shops(1000), ["shop 7"] * 400, "drifted", True),
+    "a third of the shops": (shops(1000), shops(400, 100), "drifted", False),
+    "renamed shops": (shops(1000), [name.upper() for name in shops(400)], "drifted", True),
+    "a tenth far out": (NORMAL, np.where(flags(400, 0.1), 1e6, NORMAL[:400]), "drifted", True),
+    "sparse": (sparse(1000, 10), sparse(400, 10), "steady", False),
+    "sparse and larger": (sparse(1000, 10), sparse(400, 10_000), "drifted", True),
+    "sparse and smaller": (sparse(1000, 10), sparse(400, 5), "drifted", False),
+    "a rare flag": (flags(1000, 0.002), flags(400, 0.03), "drifted", False),
+    "a rare category": (np.where(flags(1000, 0.002), "y", "n"), np.where(flags(400, 0.03), "y", "n"), "drifted", False),
+    "all blank": (NORMAL, np.full(400, np.nan), "drifted", True),
+    "filled with zero": (NORMAL + 5, np.where(flags(400, 0.3), 0, NORMAL[:400] + 5), "drifted", True),
+    "another unit": (NORMAL, NORMAL[:400] / 1000, "drifted", True),
+    "one weekday": (np.arange(1000) % 7, np.zeros(400), "drifted", False),
+    "one infinity": (NORMAL, np.append(NORMAL[:399], np.inf), "steady", False),
+    "codes": (codes(1000), codes(400), "steady", False),
+    "free text": ([f"old {n}" for n in range(1000)], [f"new {n}" for n in range(400)], "cannot_be_evaluated", False),
+    "blank before": (np.full(1000, np.nan), shops(400), "drifted", False),
+}
+
+
+@pytest.mark.parametrize("through_csv", [False, True])
+@pytest.mark.parametrize("case", CASES)
+def test_columns_of_a_log(case, through_csv):
+    old, new, status, looks_broken = CASES[case]
+    drift = drift_of(old, new, through_csv)
+    assert (drift.status, drift.looks_broken) == (status, looks_broken)
+    assert bool(drift.reasons) == (status != "steady")
+    assert (drift.kind == "time") == (case in ("times", "dates"))
+    assert case != "a tenth far out" or drift.out_of_range == 40
+    assert drift.infinities == (case == "one infinity")
+
+
 def test_a_new_category_is_finite_and_named():
-    drift = compare(["a", "b"] * 25, ["a", "b"] * 20 + ["c"] * 10, "str")
+    drift = drift_of(["a", "b"] * 50, ["a", "b"] * 20 + ["c"] * 10)
     by_hand = 2 * (0.4 - 0.5) * np.log(0.4 / 0.5) + (0.2 - 1e-4) * np.log(0.2 / 1e-4)
     assert (drift.psi, drift.new_categories, drift.status) == (pytest.approx(by_hand), ("c",), "drifted")
-
-
-def test_a_column_of_unique_names_does_not_drift():
-    assert compare([f"old {n}" for n in range(200)], [f"new {n}" for n in range(200)], "str").status == "steady"
-
-
-def test_recurring_codes_that_are_all_replaced_drift():
-    old, new = ([f"{prefix}{n % 300}" for n in range(900)] for prefix in "ab")
-    assert [compare(old, batch, "str").status for batch in (old[:300], new)] == ["steady", "drifted"]
-
-
-def test_noise_in_a_small_batch_is_rarely_drift():
-    random = np.random.default_rng(0)
-    drifts = [compare(random.normal(size=200), random.normal(size=80)) for _ in range(200)]
-    assert sum(drift.status == "drifted" for drift in drifts) <= 8 < sum(drift.psi > 0.25 for drift in drifts)

@@ -1,83 +1,82 @@
-"""On simulated errors, whose truth is known and has nothing to do with houses."""
+"""On simulated losses, whose truth is known and has nothing to do with the logs that the constants were chosen on."""
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from model_monitor.method.expected_error import expect_errors
-from model_monitor.method.harm_check import HarmCheck
+from model_monitor.method.harm_check import FIRST_ASK, HarmCheck, log_wealth
 
-NOISES = {
-    "normal": lambda random, size: random.normal(size=size),
-    "heavy": lambda random, size: random.standard_t(2.5, size),
-    "skewed": lambda random, size: random.exponential(size=size) - 1,
+# Each has a mean of 1.
+LOSSES = {
+    "normal": lambda random, size: np.abs(random.normal(size=size)) * np.sqrt(np.pi / 2),
+    "heavy": lambda random, size: random.lognormal(-0.6, np.sqrt(1.2), size),
+    "rare mistakes": lambda random, size: 10.0 * (random.random(size) < 0.1),
 }
-ONES = np.ones(500)
+shapes = pytest.mark.parametrize("shape", LOSSES.values(), ids=LOSSES)
+SCORES = np.random.default_rng(0).random(600)
 
 
-def share_hurt(check, batches, expected=ONES):
-    return np.mean([check.run(0 * ONES, expected, errors.__getitem__).status == "hurt" for errors in batches])
+def fitted(shape, random, rows=5000):
+    return HarmCheck.fit(random.random(rows), shape(random, rows), is_regression=True)
 
 
-@pytest.fixture(scope="module")
-def check():
-    return HarmCheck.calibrate(np.random.default_rng(0).normal(size=5000), np.ones(5000), 500)
+def answers(check, batches, random):
+    readings = [check.ask_until_answered(SCORES, losses, random.random(600)) for losses in batches]
+    for each in readings:
+        low, high = each.interval
+        assert low <= each.error_ratio <= high
+        assert (each.status == "hurt") == (low > 1.1)
+        assert each.status != "fine" or (each.error_ratio <= 1.1 and high < 1.5)
+    return np.array([each.status for each in readings])
 
 
-@pytest.mark.parametrize("noise", NOISES.values(), ids=NOISES)
-def test_the_stated_false_alarm_rate_holds_whatever_the_errors_shape(noise):
+def test_the_bets_on_paper():
+    by_hand = np.mean([(1 + stake * (2.2 / 1.1 - 1)) * (1 - stake) for stake in (0.15, 0.3, 0.5)])
+    assert np.exp(log_wealth(np.array([2.2, 0]), 1.1))[-1] == pytest.approx(by_hand)
+
+
+@shapes
+def test_ordinary_batches_rarely_ring_and_bad_ones_are_rarely_fine(shape):
     random = np.random.default_rng(1)
-    check = HarmCheck.calibrate(noise(random, 20_000), np.ones(20_000), 500, false_alarm_rate=0.05)
-    assert share_hurt(check, noise(random, (2000, 500))) == pytest.approx(0.05, abs=0.02)
+    check, losses = fitted(shape, random), shape(random, (100, 600))
+    losses *= check.usual_loss / losses.mean(axis=1, keepdims=True)
+    at = [answers(check, losses * ratio, random) for ratio in (1, 1.1, 1.5, 2.5)]
+    assert ((at[0] == "hurt").sum() <= 2, (at[1] == "hurt").sum() <= 7, (at[2] == "fine").sum() <= 10) == (True,) * 3
+    assert (at[3] == "hurt").sum() >= 85
 
 
-def test_errors_that_are_mostly_ties():
-    errors = np.random.default_rng(1).choice([-1.0, 0, 0, 0, 0, 0, 0, 1], (200, 500))
-    check = HarmCheck.calibrate(errors[:4].ravel(), np.ones(2000), 500)
-    assert share_hurt(check, errors) <= 0.02 < 0.8 < share_hurt(check, errors + 1)
+@shapes
+def test_a_small_reference_keeps_the_false_alarm_rate(shape):
+    random = np.random.default_rng(2)
+    statuses = [fitted(shape, random, 200).read(SCORES, shape(random, 600), None).status for _ in range(600)]
+    assert statuses.count("hurt") <= stats.binom.ppf(0.99, 600, 0.01)
 
 
-@pytest.mark.parametrize(
-    "harm",
-    [lambda e: e * 2, lambda e: e + 1, lambda e: e - 1, lambda e: e + 10 * (np.arange(500) % 5 == 0)],
-    ids=["wider", "too low", "too high", "some far off"],
-)
-def test_each_kind_of_harm_is_caught(check, harm):
-    assert share_hurt(check, harm(np.random.default_rng(2).normal(size=(200, 500)))) > 0.97
+def test_a_weighted_draw_estimates_the_ratio_without_bias():
+    random = np.random.default_rng(3)
+    scores = random.random(5000)
+    check = HarmCheck.fit(scores, scores**3 * random.exponential(size=5000), is_regression=True)
+    losses, estimates, drawn = 1 - SCORES, [], []
+    for _ in range(400):
+        draw = check.draw(SCORES, random.random(600))
+        known = np.where(np.isin(np.arange(600), draw.order[:40]), losses, np.nan)
+        estimates.append(check.read(SCORES, known, lambda: draw).error_ratio)  # noqa: B023
+        drawn += list(SCORES[draw.order[:40]])
+    assert np.mean(drawn) > 0.6
+    assert np.mean(estimates) == pytest.approx(losses.mean() / check.usual_loss, rel=0.03)
 
 
-def test_smaller_errors_and_one_wild_label_are_no_harm(check):
-    errors = np.random.default_rng(3).normal(size=(200, 500))
-    assert share_hurt(check, errors / 2) == 0
-    errors[:, 0] = 1e9
-    assert share_hurt(check, errors) < 0.1
+def test_every_label_gives_the_exact_ratio_and_never_fine_above_the_line():
+    random = np.random.default_rng(4)
+    check, losses = fitted(LOSSES["normal"], random), LOSSES["normal"](random, 600)
+    readings = [
+        check.read(SCORES, losses / losses.mean() * check.usual_loss * ratio, None) for ratio in (1.099, 1.101, 1.3)
+    ]
+    assert [each.status for each in readings] == ["fine", "inconclusive", "hurt"]
+    assert readings[2].error_ratio == pytest.approx(1.3)
 
 
-def test_harder_rows_excuse_only_a_small_rise(check):
-    errors = np.random.default_rng(4).normal(size=(300, 500))
-    assert share_hurt(check, errors * 1.08, ONES * 1.08) < 0.04
-    assert share_hurt(check, errors * 2, ONES * 2) > 0.97
-
-
-def test_rows_that_only_look_easy_are_held_to_the_usual_error(check):
-    assert share_hurt(check, np.random.default_rng(4).normal(size=(300, 500)), ONES / 2) < 0.04
-
-
-def test_it_asks_a_few_at_a_time_and_waits_at_a_gap(check):
-    asked, truths = [], np.random.default_rng(5).normal(size=500)
-
-    def ask(rows):
-        asked.extend(range(500)[rows])
-        return truths[rows]
-
-    assert list(range(check.run(0 * ONES, ONES, ask).labels_used)) == asked
-    truths[7] = np.nan
-    reading = check.run(0 * ONES, ONES, ask)
-    assert (reading.status, reading.labels_used) == ("needs_labels", 5)
-
-
-def test_the_error_model_finds_where_errors_are_large():
-    random = np.random.default_rng(6)
-    inputs = random.random((4000, 2))
-    errors = random.normal(size=4000) * np.where(inputs[:, 0] > 0.5, 3, 1)
-    _, expected = expect_errors(inputs, errors, np.repeat([[0.2, 0.5], [0.8, 0.5]], 4, axis=0))
-    assert expected.reshape(2, 4).mean(axis=1) == pytest.approx(np.sqrt(2 / np.pi) * np.array([1, 3]), rel=0.2)
+def test_a_sample_that_met_no_rare_mistake_is_not_yet_fine():
+    random = np.random.default_rng(5)
+    check = fitted(lambda random, size: 1.0 * (random.random(size) < 0.01), random)
+    assert check.ask_until_answered(SCORES, np.zeros(600), random.random(600)).counted.size > 5 * FIRST_ASK

@@ -1,0 +1,89 @@
+"""A table's columns in the types that the check compares, whatever type they were stored in."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from drift_core.statistics.values import Floats
+from drift_core.tables import Table
+from drift_core.tables.cells import TRUTH_BY_WORD, as_text
+from drift_core.tables.numbers import NO_VALUE, readings
+
+Kind = Literal["numeric", "categorical", "time"]
+
+_DATE = r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ T]\d\d?:\d\d.*)?"
+_DURATION = r"(-?\d+ days?,? \+?)?\d+:\d\d(:\d\d(\.\d+)?)?|P(\d+D)?T[\d.HMS]+"
+_NUMBER_BY_WORD = {word: str(int(truth)) for word, truth in TRUTH_BY_WORD.items()}
+_INFINITY = r"(?i)[+-]?inf(inity)?"
+_SAMPLED_CELLS = 2000
+
+
+def kind_of(table: Table, key: str) -> Kind:
+    """Truths and durations are numbers. A few cells that are no number don't make categories of a quantity."""
+    cells = table.rows[key]
+    if cells.dtype.kind in "biufmM":
+        return "time" if cells.dtype.kind == "M" else "numeric"
+    text = _sample(cells)
+    if text.str.fullmatch(_DATE).mean() >= 0.95:
+        return "time"
+    if _holds_durations(cells) or text.str.lower().isin([*_NUMBER_BY_WORD, "0", "1"]).all():
+        return "numeric"
+    text = text[~text.str.fullmatch(_INFINITY)]
+    numbers = pd.concat(readings(text), axis="columns").bfill(axis="columns").iloc[:, 0]
+    others = text[numbers.isna()]
+    look_like_codes = (numbers.dropna() % 1 == 0).all() and (
+        numbers.nunique() <= 30 or others.str.contains(r"\d").sum() > 2
+    )
+    return "categorical" if len(others) > 0.05 * len(text) or (len(others) and look_like_codes) else "numeric"
+
+
+def as_floats(table: Table, key: str) -> Floats:
+    """Truths as 1 and 0, and durations in seconds. Infinities stay, to be counted."""
+    cells = table.rows[key]
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(dtype=float, na_value=np.nan)
+    if cells.dtype.kind == "m":
+        return np.asarray(cells.dt.total_seconds())
+    if (plain := table.plain_numbers(key)) is not None:
+        return plain.to_numpy()
+    text = as_text(cells)
+    if _holds_durations(cells):
+        durations = pd.to_timedelta(text.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True), errors="coerce")
+        table.refuse(durations.isna() & text.notna() & ~text.str.lower().isin(NO_VALUE), key, "is not a duration")
+        return np.asarray(durations.dt.total_seconds())
+    words, is_infinite = text.str.lower().map(_NUMBER_BY_WORD), text.str.fullmatch(_INFINITY)
+    finite = cells.mask(words.notna(), words).mask(is_infinite).to_frame(key)
+    numbers = replace(table, rows=finite).numbers(key).to_numpy()
+    return np.where(is_infinite, np.where(text.str.startswith("-"), -np.inf, np.inf), numbers)
+
+
+def as_categories(table: Table, key: str) -> pd.Categorical:
+    """2, 2.0 and 02 are one category, and so are true and 1: each program writes them in its own way."""
+    codes, distinct = pd.factorize(table.rows[key])
+    names = as_names(pd.Series(distinct))
+    names = (
+        names.str.lower().map(_NUMBER_BY_WORD).astype("str").fillna(names.str.replace(r"^0+(\d+)$", r"\1", regex=True))
+    )
+    merged, categories = pd.factorize(names, sort=True)
+    return pd.Categorical.from_codes(np.append(merged, -1)[codes], categories, validate=False)
+
+
+def as_names(cells: pd.Series) -> pd.Series:
+    """One blank makes pandas write 2 as 2.0."""
+    text = as_text(cells)
+    if cells.dtype.kind in "iu" or not text.str.contains(r"[.,]0$|[^\x00-\x7f]").any():
+        return text
+    return text.str.normalize("NFC").str.replace(r"^(-?\d+)[.,]0$", r"\1", regex=True)
+
+
+def _sample(cells: pd.Series) -> pd.Series:
+    present = cells.dropna()
+    text = as_text(present.iloc[:: len(present) // _SAMPLED_CELLS + 1]).dropna()
+    return text[~text.str.lower().isin(NO_VALUE)]
+
+
+def _holds_durations(cells: pd.Series) -> bool:
+    text = _sample(cells)
+    return bool(len(text) and text.str.fullmatch(_DURATION).mean() >= 0.95)

@@ -1,0 +1,230 @@
+"""The library, on models whose losses scikit-learn can check."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from benchmarks import harm
+from benchmarks.logs import COLUMNS as LOG_COLUMNS
+from benchmarks.logs import PERIODS, read_log
+from drift_core.errors import DriftgateError
+from model_monitor import Columns, Monitor
+
+COLUMNS = Columns("id", "said", "truth")
+NAMES = np.array(["cat", "dog", "emu", "fox"])
+
+
+def rows_of(size, seed):
+    random = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {"id": np.arange(size), "x": random.random(size), "shop": random.choice(list("abcde"), size)}
+    ), random
+
+
+def regression(size, seed):
+    rows, random = rows_of(size, seed)
+    return rows.assign(said=100 + 100 * rows["x"], truth=100 + 100 * rows["x"] + random.normal(0, 5 + 10 * rows["x"]))
+
+
+def binary(size, seed, classes=(0, 1), power=1):
+    rows, random = rows_of(size, seed)
+    return rows.assign(said=rows["x"] ** power, truth=np.take(classes, random.random(size) < rows["x"] ** power))
+
+
+def multiclass(size, seed, names=NAMES):
+    rows, random = rows_of(size, seed)
+    chances = random.dirichlet([0.3] * 4, size)
+    truths = (random.random((size, 1)) > chances.cumsum(axis=1)).sum(axis=1)
+    columns = {f"proba_{name}": chances[:, at] for at, name in enumerate(names)}
+    return rows.assign(**columns, said=names[chances.argmax(axis=1)], truth=names[truths])
+
+
+def classes_only(size, seed, names=NAMES):
+    return multiclass(size, seed, names).filter(regex="^(?!proba_)")
+
+
+def chances(rows):
+    return rows.filter(like="proba_")
+
+
+@pytest.mark.parametrize(
+    ("model", "loss", "taken", "oracle"),
+    [
+        (regression, None, "regression absolute_error", lambda r: metrics.mean_absolute_error(r.truth, r.said)),
+        (regression, "mse", "regression squared_error", lambda r: metrics.mean_squared_error(r.truth, r.said)),
+        (
+            regression,
+            "mape",
+            "regression percentage_error",
+            lambda r: metrics.mean_absolute_percentage_error(r.truth, r.said),
+        ),
+        (binary, None, "binary brier", lambda r: metrics.brier_score_loss(r.truth, r.said)),
+        (binary, "log_loss", "binary log_loss", lambda r: metrics.log_loss(r.truth, r.said)),
+        (binary, "error_rate", "binary error_rate", lambda r: metrics.zero_one_loss(r.truth, r.said >= 0.5)),
+        (
+            lambda *a: binary(*a, (False, True)),
+            None,
+            "binary brier",
+            lambda r: metrics.brier_score_loss(r.truth, r.said),
+        ),
+        (lambda *a: binary(*a, (-1, 1)), None, "binary brier", lambda r: metrics.brier_score_loss(r.truth, r.said)),
+        (
+            lambda *a: binary(*a, ("On time", "Late")),
+            None,
+            "binary brier",
+            lambda r: metrics.brier_score_loss(r.truth == "Late", r.said),
+        ),
+        (multiclass, None, "multiclass brier", lambda r: metrics.brier_score_loss(r.truth, chances(r))),
+        (multiclass, "log_loss", "multiclass log_loss", lambda r: metrics.log_loss(r.truth, chances(r))),
+        (
+            lambda *a: multiclass(*a, np.arange(4)),
+            None,
+            "multiclass brier",
+            lambda r: metrics.brier_score_loss(r.truth, chances(r)),
+        ),
+        (classes_only, None, "multiclass error_rate", lambda r: metrics.zero_one_loss(r.truth, r.said)),
+        (
+            lambda *a: classes_only(*a, np.arange(4)),
+            None,
+            "multiclass error_rate",
+            lambda r: metrics.zero_one_loss(r.truth, r.said),
+        ),
+    ],
+)
+def test_the_task_and_the_ratio(model, loss, taken, oracle):
+    reference, batch = model(1000, 1), model(400, 2)
+    reading = Monitor.fit(reference, COLUMNS, loss=loss).check(batch, batch)
+    assert f"{reading.task.kind} {reading.task.loss}" == taken
+    assert reading.error_ratio == pytest.approx(oracle(batch) / oracle(reference))
+    assert sorted(each.column for each in reading.input_drift) == ["shop", "x"]
+
+
+@pytest.mark.parametrize(
+    ("change", "loss", "words"),
+    [
+        (lambda r: (r[["said", "truth"]] / 25).round(), None, "classes, or counts or grades"),
+        (lambda r: {"said": r.said - 150, "truth": r.truth > 150}, None, "not probabilities"),
+        (
+            lambda r: {"said": r.x, "truth": r.shop.isin(["a", "b"]).map({True: "p", False: "q"})},
+            None,
+            "--positive-class",
+        ),
+        (lambda r: {"truth": r.shop}, None, "fit no classifier"),
+        (lambda r: {}, "brier", "fit no classifier"),
+        (lambda r: {}, "hinge", "no loss hinge"),
+    ],
+)
+def test_what_is_ambiguous_is_refused(change, loss, words):
+    rows = regression(1000, 1)
+    with pytest.raises(DriftgateError, match=words):
+        Monitor.fit(rows.assign(**dict(change(rows))), COLUMNS, loss=loss)
+
+
+@pytest.fixture(scope="module")
+def monitor():
+    return Monitor.fit(regression(3000, 1), COLUMNS)
+
+
+def label_as_asked(monitor, batch, never=()):
+    asked, reading = set(), monitor.check(batch)
+    while reading.status == "needs_labels":
+        assert set(reading.label_next) - asked
+        asked |= set(reading.label_next)
+        reading = monitor.check(batch, batch[batch["id"].isin(asked - set(never))])
+    return reading
+
+
+def test_a_row_that_cannot_be_labelled_does_not_stall_it(monitor):
+    batch = regression(2000, 2)
+    first = monitor.check(batch).label_next
+    reading = label_as_asked(monitor, batch, never=[first[0], first[-1]])
+    assert (reading.status, "Drawn rows that have no label: 2" in reading.notes[0]) == ("fine", True)
+
+
+def test_a_teams_own_sample_counts_only_if_it_is_said_to_be_random(monitor):
+    batch = regression(2000, 2)
+    labels = batch.sample(150, random_state=0)
+    assert monitor.check(batch, labels).status == "needs_labels"
+    reading = monitor.check(batch, labels, labels_are_random=True)
+    assert (reading.status, reading.labels_used) == ("fine", 150)
+
+
+def test_labels_that_prove_harm_count_however_they_were_chosen(monitor):
+    batch = regression(2000, 2)
+    assert monitor.check(batch, batch[-100:].assign(truth=900)).status == "hurt"
+
+
+def test_a_bias_that_does_no_harm_is_called_a_bias(monitor):
+    batch = regression(2000, 2)
+    reading = monitor.check(batch, batch.assign(truth=batch["said"] + 5 + (batch["truth"] - batch["said"]) / 2))
+    assert (reading.status, reading.notes[0].startswith("Bias"), reading.bias) == (
+        "fine",
+        True,
+        pytest.approx(5, abs=0.4),
+    )
+
+
+@pytest.mark.parametrize(("where", "named"), [("shop == 'c'", "shop is c"), ("x < 0.2", "below"), ("x >= 0", None)])
+def test_it_says_where_only_if_there_is_a_where(monitor, where, named):
+    batch = regression(2000, 3)
+    labels = batch.assign(truth=batch["said"] + (batch["truth"] - batch["said"]) * np.where(batch.eval(where), 4, 1))
+    reading = monitor.check(batch, labels)
+    assert (reading.status, named in str(reading.segment) if named else reading.segment is None) == ("hurt", True)
+    assert reading.worst_rows[0].id == str((labels["truth"] - labels["said"]).abs().idxmax())
+
+
+def test_predictions_far_out_are_named_and_never_fine(monitor):
+    batch = regression(400, 2)
+    batch.loc[wild := range(0, 400, 50), "said"] *= 100
+    assert set(monitor.check(batch).label_next[:8]) == set(map(int, monitor.check(batch).far_out)) == set(wild)
+    assert label_as_asked(monitor, batch).status == monitor.check(batch, batch).status == "hurt"
+    assert label_as_asked(monitor, batch, never=wild).status == "inconclusive"
+    assert monitor.check(batch, batch.drop(index=wild)).status == "inconclusive"
+
+
+def test_a_rare_class_whose_scores_all_became_zero():
+    def rare(size, seed):
+        return (
+            binary(size, seed)
+            .pipe(lambda rows: rows.assign(said=np.where(rows["x"] > 0.94, 0.8, 0.003)))
+            .pipe(lambda rows: rows.assign(truth=np.random.default_rng(seed + 9).random(size) < rows["said"]))
+        )
+
+    batch = rare(400, 2).assign(said=0)
+    reading = Monitor.fit(rare(1000, 1), COLUMNS).check(batch, batch)
+    assert (reading.status, reading.prediction_drift.status) == ("hurt", "drifted")
+
+
+@pytest.mark.parametrize("model", [regression, binary, classes_only])
+def test_labels_copied_from_the_predictions_are_refused(model):
+    batch = model(400, 2)
+    with pytest.raises(DriftgateError, match="look copied"):
+        Monitor.fit(model(1000, 1), COLUMNS).check(batch, batch.assign(truth=batch["said"]))
+
+
+def test_a_frame_that_is_indexed_by_its_id_and_has_it_too(monitor):
+    batch = regression(400, 2)
+    assert monitor.check(*[batch.set_index("id", drop=False)] * 2) == monitor.check(*[batch.set_index("id")] * 2)
+
+
+def test_it_loads_no_dagster():
+    script = "import sys; from model_monitor import Monitor; sys.exit('dagster' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_targets_on_the_real_logs(real_data):
+    found = pd.concat(harm.answers(read_log(real_data, name), draws=1) for name in PERIODS)
+    assert [row for row in harm.log_rows("", found, 1) if row.is_met is not None and not row.is_met] == []
+
+
+@pytest.mark.parametrize(
+    ("log", "day", "status"), [("flight_delay", "2013-07-10", "hurt"), ("houses", "2015-02-02", "fine")]
+)
+def test_two_periods_that_a_test_for_bias_gets_wrong(real_data, log, day, status):
+    log = read_log(real_data, log)
+    period = next(each for each in log.periods if each["timestamp"].max() >= pd.Timestamp(day))
+    assert Monitor.fit(log.reference, LOG_COLUMNS).check(period, period).status == status
