@@ -25,7 +25,7 @@ from model_monitor.method.harm_check import HarmCheck
 
 BANDS = {"at most 1.1": (-1, 1.1), "1.1 to 1.3": (1.1, 1.3), "1.3 to 1.5": (1.3, 1.5), "above 1.5": (1.5, np.inf)}
 DRAWS = 10
-SPLITS = 500
+SPLITS = 1000
 
 
 def scored(monitor: Monitor, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -92,7 +92,10 @@ def lab_rows(data: Path) -> Iterator[Row]:
             rate, other = (each.false_alarms / (each.false_alarms + each.rightly_quiet) for each in (ours, fixed))
             what, target = (
                 f"harm_check rings on unhurt {name}",
-                ("at most 1%, 60 labels", rate <= 0.01 and (name != "same" or ours.mean_labels <= 60)),
+                (
+                    f"at most 1%{', 60 labels' * (name == 'same')}",
+                    rate <= 0.01 and (name != "same" or ours.mean_labels <= 60),
+                ),
             )
         else:
             rate, other = ((each.caught + each.false_alarms) / len(batches) for each in (ours, fixed))

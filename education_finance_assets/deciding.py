@@ -9,7 +9,7 @@ from education_finance_assets.decision_file import append_decision
 from education_finance_assets.method.decisions import Acceptance, Quarantine
 from education_finance_assets.method.gates.verdict import judge
 from education_finance_assets.method.registry import build_registry
-from education_finance_assets.outputs.next_steps import WHO, WHY
+from education_finance_assets.outputs.next_steps import WHO, WHY, decide_first
 from education_finance_assets.outputs.withdrawal import real_results, require_decisions_file
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
@@ -17,9 +17,9 @@ from education_finance_assets.study import Study
 
 def require_complete(accept: bool, quarantines: Sequence[str], by: str, reason: str) -> None:
     if accept + len(quarantines) != 1:
-        raise UsageError("Give either --accept or one --quarantine COLUMN=VALUE. Decide again to add more.")
+        raise UsageError("Give either accept or one quarantine, as COLUMN=VALUE. Decide again to add more.")
     if by.strip() in ("", WHO) or reason.strip() in ("", WHY):
-        raise UsageError("Fill in --by and --reason: they are the record of who decided, and why.")
+        raise UsageError("Fill in by and reason: they are the record of who decided, and why.")
 
 
 def record(study: Study, year: int, quarantine: str | None, by: str, reason: str) -> Study:
@@ -42,6 +42,8 @@ def effects(study: Study) -> Iterator[str]:
     """What follows from the last decision, in sentences."""
     decision = study.decisions[-1]
     yield f"Recorded in {study.settings.decisions_path}: {decision.title}."
+    if advice := decide_first(build_registry(study.features(decision.year), study.past(decision.year))):
+        yield f"{advice} That may make this decision lapse."
     if set_aside := study.features(decision.year).is_quarantined.sum():
         yield f"{set_aside:,} municipalities are set aside, and will not be screened."
     for verdict in study.past(study.years[-1] + 1).verdicts:

@@ -7,6 +7,7 @@ from drift_core.orchestration.sources import input_sensor
 from education_finance_assets.defs import build_definitions, status
 from education_finance_assets.defs.automation import automated
 from education_finance_assets.defs.decide import record_decision
+from education_finance_assets.defs.progress import review_progress
 from education_finance_assets.defs.resources import StudyResource, decisions_for_workers
 from education_finance_assets.settings import EducationSettings
 
@@ -16,7 +17,7 @@ def _build() -> dg.Definitions:
     executor = served_executor(decisions_for_workers)
     pipeline = build_definitions(settings.release_years(), StudyResource.of(settings), executor)
     for_operators = dg.Definitions(
-        assets=[status.overview],
+        assets=[status.overview, review_progress],
         jobs=[record_decision],
         sensors=[input_sensor("education_inputs", status.look_at_inputs)],
     )

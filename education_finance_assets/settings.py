@@ -1,10 +1,11 @@
 """The `[education]` settings, and the release that they choose."""
 
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Self
 
-from pydantic import PositiveInt, StringConstraints, model_validator
+from pydantic import PositiveInt, SecretStr, StringConstraints, model_validator
 
+from drift_core.display.language import Language
 from drift_core.errors import DriftgateError
 from drift_core.settings import SAMPLE_FOLDER, JobSettings, SettingsPath, beside_settings
 from education_finance_assets.method.gates.limits import Limits
@@ -13,7 +14,6 @@ from education_finance_assets.releases import kaggle
 from education_finance_assets.releases.release import Release, read_release
 from education_finance_assets.releases.sample import sample_release
 
-ExcelLocale = Literal["en", "pt-BR"]
 _Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{64}$", strip_whitespace=True, to_lower=True)]
 
 
@@ -21,14 +21,20 @@ class EducationSettings(JobSettings):
     name: ClassVar[str] = "education"
     source_keys: ClassVar[frozenset[str]] = frozenset({"sample", "dataset_version", "release_dir"})
     source_detail_keys: ClassVar[frozenset[str]] = frozenset({"manifest_sha256"})
-    real_result_keys: ClassVar[frozenset[str]] = frozenset({"output", "decisions"})
+    real_result_keys: ClassVar[frozenset[str]] = frozenset({"output", "decisions", "reviews"})
 
     dataset_version: PositiveInt | None = None
     release_dir: SettingsPath | None = None
     manifest_sha256: _Sha256 | None = None
     intended_use: str = REVIEW_TRIAGE
     decisions: SettingsPath | None = None
-    excel_locale: ExcelLocale = "en"
+    language: Language = "en"
+    # The language's, if it is not set.
+    excel_locale: Language | None = None
+    # A SQLAlchemy URL, or the path of an SQLite file.
+    reviews: SecretStr | None = None
+    # The header in which a proxy names the reviewer.
+    reviewer_header: str | None = None
     schedule: str = "*/10 * * * *"
     limits: Limits = Limits()
 
@@ -54,6 +60,15 @@ class EducationSettings(JobSettings):
     @property
     def decisions_path(self) -> Path:
         return self.decisions or beside_settings((SAMPLE_FOLDER if self.sample else Path()) / "decisions.toml")
+
+    @property
+    def reviews_location(self) -> str:
+        default = (SAMPLE_FOLDER if self.sample else Path()) / "reviews.db"
+        return self.reviews.get_secret_value() if self.reviews else str(default)
+
+    @property
+    def spreadsheet_locale(self) -> Language:
+        return self.excel_locale or self.language
 
     @property
     def source_title(self) -> str:

@@ -1,7 +1,7 @@
 """Everything that one run works from: the verified release, the policy, the decisions and the output folder."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self, cast
 
 from drift_core.errors import BlockedError, UsageError, notices
@@ -16,7 +16,7 @@ from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.gates.past import ChosenWindow, Past, Policy
 from education_finance_assets.method.gates.verdict import Verdict
-from education_finance_assets.method.lists.queue import Queue, build_queue, require_supported
+from education_finance_assets.method.lists.queue import Listings, Queue, build_queue, require_supported
 from education_finance_assets.method.model.features import Features, build_features
 from education_finance_assets.method.registry import Registry, build_registry
 from education_finance_assets.releases.release import Release
@@ -25,9 +25,9 @@ from education_finance_assets.settings import EducationSettings
 # What shapes a result. The commands, pinning and alerts don't, so a change to them makes nothing out of date.
 CODE = Code(
     (
+        "drift_core/display/language.py",
         "drift_core/display/markdown.py",
         "drift_core/display/pages.py",
-        "drift_core/display/plots.py",
         "drift_core/display/templates",
         "drift_core/statistics/psi.py",
         "drift_core/statistics/robust.py",
@@ -38,15 +38,18 @@ CODE = Code(
         "drift_core/tables/spreadsheet.py",
         "education_finance_assets/defs/assets.py",
         "education_finance_assets/defs/checks.py",
+        "education_finance_assets/locale",
         "education_finance_assets/method",
         "education_finance_assets/outputs/documents.py",
         "education_finance_assets/outputs/judged_year.py",
         "education_finance_assets/outputs/next_steps.py",
         "education_finance_assets/outputs/page.py",
-        "education_finance_assets/outputs/plots.py",
+        "education_finance_assets/outputs/spreadsheets.py",
+        "education_finance_assets/outputs/work_list.py",
         "education_finance_assets/outputs/templates",
         "education_finance_assets/releases/release.py",
         "education_finance_assets/study.py",
+        "education_finance_assets/words.py",
     )
 )
 
@@ -69,6 +72,8 @@ class Study:
     folder: Folder
     code_version: str
     _features: dict[int, Features] = field(default_factory=dict, init=False, repr=False)
+    _queues: dict[int, Queue] = field(default_factory=dict, init=False, repr=False)
+    _listings: dict[int, Listings] = field(default_factory=dict, init=False, repr=False)
     _pasts: list[Past] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
@@ -152,7 +157,23 @@ class Study:
 
     def queue(self, registry: Registry, verdict: Verdict) -> Queue:
         year = verdict.year
-        return build_queue(self.declarations(year), self.features(year), self.past(year), registry, verdict)
+        queue = build_queue(self.declarations(year), self.features(year), self.past(year), registry, verdict)
+        if not self.policy.chosen_window:
+            self._queues[year] = queue
+        return queue
+
+    def listings(self, year: int) -> Listings:
+        """Of the years before this one. Like their verdicts, their queues are derived, and never read."""
+        usual = replace(self, policy=replace(self.policy, chosen_window=None)) if self.policy.chosen_window else self
+        listings = Listings()
+        for verdict in (each for each in usual.past(year).verdicts if not each.is_blocked):
+            earlier = verdict.year
+            if earlier not in self._listings:
+                queue = self._queues.pop(earlier, None)
+                queue = queue or usual.queue(build_registry(usual.features(earlier), usual.past(earlier)), verdict)
+                self._listings[earlier] = listings.then(earlier, queue)
+            listings = self._listings[earlier]
+        return listings
 
     def drift_report(self, year: int) -> DriftReport:
         """Never derived: only a verdict that the gates gave can let a queue be built."""
@@ -182,7 +203,7 @@ class Study:
         if asset in ("baselines", "drift_report", "review_queue"):
             built_from += [self.inputs_id(year), self.policy.chosen_window]
         if asset in ("drift_report", "review_queue"):
-            built_from.append(self.settings.excel_locale)
+            built_from += [self.settings.spreadsheet_locale, self.settings.language]
         return fingerprint(built_from)
 
 

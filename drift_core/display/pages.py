@@ -7,14 +7,20 @@ import jinja2
 from drift_core.display.markdown import png_uri
 
 
-def render(package: str, template: str, **values: object) -> bytes:
-    return _environment(package).get_template(template).render(values).encode()
+def render(packages: str | tuple[str, ...], template: str, /, **values: object) -> bytes:
+    """Templates are looked for in each package's `templates` folder, and then in this one's."""
+    return (
+        _environment((packages,) if isinstance(packages, str) else packages)
+        .get_template(template)
+        .render(values)
+        .encode()
+    )
 
 
 @cache
-def _environment(package: str) -> jinja2.Environment:
+def _environment(packages: tuple[str, ...]) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package), jinja2.PackageLoader("drift_core.display")]),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(each) for each in (*packages, "drift_core.display")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -32,11 +32,11 @@ def news_of_ticks(instance: dg.DagsterInstance, ui_url: str, but_for: str) -> It
             # A location that is being reloaded is unreachable for a moment. One that stays so is news of its own.
             if kind != "DagsterUserCodeUnreachableError":
                 opening = "It fails at every tick, so what it watches is not kept current."
-                yield crash(subject, state.name, [opening, message], f"Ticks: {ui_url}/automation")
+                yield crash(subject, state.name, opening, message, f"Ticks: {ui_url}/automation")
 
 
 def news_of_locations(ui_url: str) -> Iterator[News]:
     for name, error in load_errors().items():
         subject, link = f"code location {name}", f"Locations: {ui_url}/deployment/locations"
         opening = "It does not load, so nothing of it can run. It is tried again every minute."
-        yield crash(subject, subject, [opening, error], link) if error else News(subject)
+        yield crash(subject, subject, opening, error, link) if error else News(subject)

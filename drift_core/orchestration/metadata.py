@@ -34,7 +34,7 @@ def of_table(rows: pd.DataFrame) -> Metadata:
     return {"dagster/row_count": len(rows), "preview": dg.MetadataValue.md(markdown.preview(rows))}
 
 
-def page_link(settings: JobSettings, name: str) -> dg.MetadataValue[Any]:
-    """A link that opens, where the desk serves the folder; otherwise the page's path."""
-    url = page_url(settings, name)
+def page_link(settings: JobSettings, name: str, on_desk: str | None = None) -> dg.MetadataValue[Any]:
+    """A link that opens, where the desk serves the folder; otherwise the page's path. `on_desk` is a live version."""
+    url = page_url(settings, on_desk or name)
     return dg.MetadataValue.url(url) if url else dg.MetadataValue.path(f"{settings.output_location}/{name}")

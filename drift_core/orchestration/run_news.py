@@ -9,6 +9,7 @@ import dagster as dg
 
 from drift_core.alerts.outbox import News
 from drift_core.alerts.receivers import Alert
+from drift_core.display.language import LANGUAGES, Language, Phrasebook, Text, in_language
 from drift_core.errors import BlockedError, without_credentials
 from drift_core.orchestration.history import PARTITION_TAG
 from drift_core.orchestration.runner import BLOCKED_ERROR
@@ -19,6 +20,12 @@ DATA, EXPLANATION, PAGE, VERDICT_ID = "data", "explanation", "page", "verdict_id
 # In the metadata of a failure that only turns down a request. Whoever made it is looking at the run.
 REFUSED = "refused"
 
+# A run that has this tag is alerted on in that language.
+LANGUAGE_TAG = "language"
+
+text = Phrasebook("drift_core.alerts")
+
+_Line = Text | str
 _Type = dg.DagsterEventType
 _FAILURES = {_Type.RESOURCE_INIT_FAILURE, _Type.STEP_FAILURE, _Type.RUN_FAILURE}
 _LONGEST_LINE = 600
@@ -35,23 +42,25 @@ def news_of(instance: dg.DagsterInstance, run: dg.DagsterRun, ui_url: str) -> It
     kinds = {_Type.ASSET_CHECK_EVALUATION, _Type.ASSET_OBSERVATION, *_FAILURES}
     records = instance.get_records_for_run(run.run_id, of_type=kinds).records
     events = [event for record in records if (event := record.event_log_entry.dagster_event)]
-    link = f"Run: {ui_url}/runs/{run.run_id}"
+    link = text("Run: {url}", url=f"{ui_url}/runs/{run.run_id}")
+    language = next((each for each in LANGUAGES if each == run.tags.get(LANGUAGE_TAG)), LANGUAGES[0])
 
     checks: dict[str, list[dg.AssetCheckEvaluation]] = {}
     for check in (event.event_specific_data for event in events):
         if isinstance(check, dg.AssetCheckEvaluation):
             checks.setdefault(_named(check.asset_key.to_user_string(), check.partition), []).append(check)
     for subject, results in checks.items():
-        yield _check_news(subject, [check for check in results if not check.passed], link)
+        yield _check_news(subject, [check for check in results if not check.passed], link, language)
 
     observed = [record.asset_observation.metadata for record in records if record.asset_observation]
-    pages = [line for metadata in observed for line in _page_line(metadata)]
-    yield _failure_news(run, [event for event in events if event.event_type in _FAILURES], pages[:1], link)
+    links = [*[line for metadata in observed for line in _page_line(metadata)][:1], link]
+    yield _failure_news(run, [event for event in events if event.event_type in _FAILURES], links, language)
 
 
-def crash(subject: str, title: str, lines: Sequence[str], link: str) -> News:
-    """The last line is the cause. The same cause again is no news."""
-    return News(subject, fingerprint(_RUN_ID.sub("", lines[-1])), _alert(f"CRASHED: {title}", lines, [link]))
+def crash(subject: str, title: str, opening: _Line, cause: str, link: _Line, language: Language = "en") -> News:
+    """The same cause again is no news."""
+    alert = _alert(text("CRASHED: {subject}", subject=title), [opening, cause], [link], language)
+    return News(subject, fingerprint(_RUN_ID.sub("", cause)), alert)
 
 
 def root_cause(error: Any) -> tuple[str, str]:
@@ -61,20 +70,27 @@ def root_cause(error: Any) -> tuple[str, str]:
     return error.cls_name, error.message
 
 
-def _check_news(subject: str, failed: Sequence[dg.AssetCheckEvaluation], link: str) -> News:
+def _check_news(subject: str, failed: Sequence[dg.AssetCheckEvaluation], link: Text, language: Language) -> News:
     if not failed:
         return News(subject)
     facts = {key: value for check in reversed(failed) for key, value in check.metadata.items()}
     readings = [f"- {check.check_name}: {check.description or 'failed'}" for check in failed]
-    is_blocked = any(check.blocking and check.severity == dg.AssetCheckSeverity.ERROR for check in failed)
-    opening = "These gates failed, so nothing after them was built:" if is_blocked else "These checks failed:"
-    context = [f"{key.capitalize()}: {facts[key].value}" for key in (EXPLANATION, DATA) if key in facts]
-    title = f"{'BLOCKED' if is_blocked else 'WARNING'}: {subject}"
+    if any(check.blocking and check.severity == dg.AssetCheckSeverity.ERROR for check in failed):
+        title = text("BLOCKED: {subject}", subject=subject)
+        lines: list[_Line] = [text("These gates failed, so nothing after them was built:"), *readings]
+    else:
+        title, lines = text("WARNING: {subject}", subject=subject), [text("These checks failed:"), *readings]
+    if EXPLANATION in facts:
+        lines.append(text("Explanation: {words}", words=str(facts[EXPLANATION].value)))
+    if DATA in facts:
+        lines.append(text("Data: {words}", words=str(facts[DATA].value)))
     state = str(facts[VERDICT_ID].value) if VERDICT_ID in facts else fingerprint(readings)
-    return News(subject, state, _alert(title, [opening, *readings, *context], [*_page_line(facts), link]))
+    return News(subject, state, _alert(title, lines, [*_page_line(facts), link], language))
 
 
-def _failure_news(run: dg.DagsterRun, failures: Sequence[dg.DagsterEvent], page: Sequence[str], link: str) -> News:
+def _failure_news(
+    run: dg.DagsterRun, failures: Sequence[dg.DagsterEvent], links: Sequence[Text], language: Language
+) -> News:
     partition, origin = run.tags.get(PARTITION_TAG), run.remote_job_origin
     # By location where there is one, so that a success of any job over the same partition ends an outage.
     subject = _named(origin.location_name if origin and run.asset_selection else run.job_name, partition)
@@ -87,10 +103,10 @@ def _failure_news(run: dg.DagsterRun, failures: Sequence[dg.DagsterEvent], page:
             continue
         title = _named(_what_ran(run, failure.step_key), partition)
         if kind == BlockedError.__name__:
-            return News(subject, kind, _alert(f"BLOCKED: {title}", [message], [*page, link]))
-        where = f" in {failure.step_key}" if failure.step_key else ""
-        opening = f"The run stopped with an error{where}. This is not a gate's verdict on the data."
-        return crash(subject, title, [opening, message], link)
+            return News(subject, kind, _alert(text("BLOCKED: {subject}", subject=title), [message], links, language))
+        where = text(" in {step}", step=failure.step_key) if failure.step_key else ""
+        opening = text("The run stopped with an error{where}. This is not a gate's verdict on the data.", where=where)
+        return crash(subject, title, opening, message, links[-1], language)
     return News(subject)
 
 
@@ -101,14 +117,15 @@ def _what_ran(run: dg.DagsterRun, step: str | None) -> str:
     return step or (run.remote_job_origin.location_name if run.remote_job_origin else "a run of assets")
 
 
-def _page_line(metadata: Any) -> list[str]:
-    return [f"Page: {metadata[PAGE].value}"] if PAGE in metadata else []
+def _page_line(metadata: Any) -> list[Text]:
+    return [text("Page: {url}", url=str(metadata[PAGE].value))] if PAGE in metadata else []
 
 
 def _named(name: str, partition: str | None) -> str:
     return f"{name} {partition}" if partition else name
 
 
-def _alert(title: str, lines: Sequence[str], links: Sequence[str]) -> Alert:
-    told = (textwrap.shorten(without_credentials(_OWN_ERROR_CLASS.sub("", line)), _LONGEST_LINE) for line in lines)
-    return Alert(title, "\n".join([*told, *links]))
+def _alert(title: Text, lines: Sequence[_Line], links: Sequence[_Line], language: Language) -> Alert:
+    told = (without_credentials(_OWN_ERROR_CLASS.sub("", in_language(line, language))) for line in lines)
+    body = [*(textwrap.shorten(line, _LONGEST_LINE) for line in told), *(in_language(link, language) for link in links)]
+    return Alert(title[language], "\n".join(body))

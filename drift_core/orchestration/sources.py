@@ -6,7 +6,13 @@ from typing import Any, cast
 
 import dagster as dg
 
-from drift_core.orchestration.history import DATA_VERSION_TAG, data_version, is_preview, latest_observation
+from drift_core.orchestration.history import (
+    DATA_VERSION_TAG,
+    built_version,
+    data_version,
+    is_preview,
+    latest_observation,
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,14 @@ def observe_changes(instance: dg.DagsterInstance, readings: Iterable[Reading]) -
         tags = {DATA_VERSION_TAG: each.version}
         instance.report_runless_asset_event(dg.AssetObservation(each.source, None, each.metadata, each.partition, tags))
     return len(changed)
+
+
+def materialise_if_changed(instance: dg.DagsterInstance, asset: str, metadata: Mapping[str, Any], version: str) -> None:
+    """For an asset that only shows a state, and so needs no run."""
+    if version != built_version(instance, asset):
+        instance.report_runless_asset_event(
+            dg.AssetMaterialization(asset, metadata=metadata, tags={DATA_VERSION_TAG: version})
+        )
 
 
 def input_sensor(name: str, look: Callable[[dg.DagsterInstance], int]) -> dg.SensorDefinition:

@@ -11,7 +11,7 @@ from drift_core.storage.encoding import fingerprint, sha256
 
 DISTRIBUTION = "driftgate"
 
-_SOURCE_SUFFIXES = (".py", ".html", ".css", ".js")
+_SOURCE_SUFFIXES = (".py", ".html", ".css", ".js", ".po")
 
 
 @dataclass(frozen=True)

@@ -13,3 +13,8 @@ def to_spreadsheet(rows: pd.DataFrame, has_decimal_comma: bool = False) -> bytes
         safe[name] = rows[name].str.replace(_FORMULA_START, r"\1'\2", regex=True)
     separator, decimal = (";", ",") if has_decimal_comma else (",", ".")
     return safe.to_csv(index=False, sep=separator, decimal=decimal, lineterminator="\r\n").encode("utf-8-sig")
+
+
+def without_guards(cells: pd.Series) -> pd.Series:
+    """Text as it was before `to_spreadsheet` guarded it."""
+    return cells.str.replace(_FORMULA_START.replace(")(", ")'("), r"\1\2", regex=True)

@@ -8,6 +8,8 @@ from drift_core.display.terminal import errors_as_messages, say, show_table
 from drift_core.storage.folder import Folder
 from education_finance_assets.cli import flags
 from education_finance_assets.decision_file import read_decisions
+from education_finance_assets.reviews.ledger import Ledger
+from education_finance_assets.reviews.store import ReviewStore
 from education_finance_assets.settings import EducationSettings
 
 
@@ -27,7 +29,12 @@ def query(
         path = settings.decisions_path
         # A folder that the settings don't name may have been built with any file.
         applies = decisions or (path.exists() and settings.has_served_output)
-        answer = run_query(Folder(settings.output_location), sql, read_decisions(path) if applies else None)
+        folder = Folder(settings.output_location)
+        # The database is left alone unless the query names it.
+        history = ReviewStore(settings.reviews_location).history() if "reviews" in sql.lower() else []
+        answer = run_query(
+            folder, sql, read_decisions(path) if applies else None, {"reviews": Ledger(history, folder).as_table()}
+        )
     show_table(answer.columns, [["" if cell is None else cell for cell in row] for row in answer.rows])
     if answer.years_left_out:
         say(

@@ -61,7 +61,7 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
         return stamped(context, study.store, registry, metadata.of_registry(registry))
 
     @dg.asset(
-        deps=[declarations, features, baselines, *inputs, sources.SPREADSHEET_FORMAT],
+        deps=[declarations, features, baselines, *inputs, sources.PRESENTATION],
         check_specs=checks.gate_specs(partitions),
         kinds={"json", "html"},
         **yearly,
@@ -88,7 +88,7 @@ def build_assets(years: Sequence[int]) -> list[dg.AssetsDefinition]:
             )
 
     @dg.asset(
-        deps=[features, baselines, drift_report, sources.SPREADSHEET_FORMAT],
+        deps=[features, baselines, drift_report, sources.PRESENTATION],
         kinds={"csv", "json", "html"},
         metadata=columns.SIGNALS,
         output_required=False,

@@ -14,8 +14,8 @@ from drift_core.orchestration.conditions import Facts, Survey
 from drift_core.orchestration.history import built_version, was_last_run_cancelled
 from education_finance_assets.defs.sources import DECISIONS
 from education_finance_assets.defs.status import AUTOMATION, QUEUE
-from education_finance_assets.outputs.withdrawal import require_safe_to_run
-from education_finance_assets.outputs.year_files import YearFiles
+from education_finance_assets.outputs.withdrawal import require_safe_to_run, why_untrue
+from education_finance_assets.outputs.year_files import YearFiles, published_years
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 
@@ -35,7 +35,7 @@ def automated(definitions: dg.Definitions, cron: str) -> dg.Definitions:
         default_status=dg.DefaultSensorStatus.RUNNING,
         minimum_interval_seconds=10,
         use_user_code_server=True,
-        description=f"Runs the years that are out of date on the cron {cron} (UTC), and at once after a decision.",
+        description=f"Runs outdated years on the cron {cron} (UTC), and at once when an input changes.",
     )
     conditioned = definitions.map_resolved_asset_specs(
         func=lambda spec: spec.replace_attributes(
@@ -65,7 +65,8 @@ def _year_is_wanted(cron: str) -> dg.AutomationCondition[Any]:
     )
     queue_failed = any_of((QUEUE,), _Condition.execution_failed())
     green_without_a_queue = finds("once_had_a_queue") & ~queue_failed & ~finds("has_a_queue")
-    is_due = on_cron | (any_of(("drift_report",), decided) & finds("was_built")) | green_without_a_queue
+    overtaken = finds("some_results_no_longer_hold").newly_true().since(_Condition.newly_requested())
+    is_due = on_cron | (any_of(("drift_report",), decided) & finds("was_built")) | green_without_a_queue | overtaken
     is_outdated = (
         finds("data_version_differs")
         | finds("files_missing")
@@ -92,6 +93,8 @@ def _survey(instance: dg.DagsterInstance) -> Facts:
         for year in study.years:
             for fact in _facts_of(instance, study, year):
                 facts.setdefault(fact, set()).add(str(year))
+        if any(why_untrue(study, files.year, basis) for files, basis in published_years(study.folder)):
+            facts["some_results_no_longer_hold"] = facts["can_run"]
     except DriftgateError:
         return {}  # A run would only turn a good year red. The sensor that watches the inputs raises the alert.
     return facts

@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 
 from drift_core.display import markdown
+from drift_core.display.language import Text
 from drift_core.orchestration.run_news import DATA, EXPLANATION, PAGE, VERDICT_ID
 from drift_core.storage.encoding import fingerprint
 from education_finance_assets.defs.metadata import page_of
@@ -37,7 +38,7 @@ def founding_results(year: Features) -> Iterator[dg.AssetCheckResult]:
 
 
 def gate_results(judged: JudgedYear, declarations: Declarations) -> Iterator[dg.AssetCheckResult]:
-    verdict = judged.report.verdict
+    verdict, language = judged.report.verdict, judged.study.settings.language
     verdict_id = fingerprint(values_sha256(declarations.rows), verdict.failed_gates) if verdict.is_blocked else None
     for gate in GATES:
         facts = _problems(verdict.schema_problems) if gate == SCHEMA_GATE else _measure(judged, gate)
@@ -46,7 +47,7 @@ def gate_results(judged: JudgedYear, declarations: Declarations) -> Iterator[dg.
             facts |= {"accepted_by": verdict.acceptance.by, "reason": verdict.acceptance.reason}
         elif has_failed:
             facts |= {
-                EXPLANATION: judged.report.explanations[0].summary,
+                EXPLANATION: judged.report.explanations[0].summary[language],
                 DATA: judged.study.release.identity.title,
                 PAGE: page_of(judged.study, judged.year),
                 VERDICT_ID: verdict_id,
@@ -54,7 +55,7 @@ def gate_results(judged: JudgedYear, declarations: Declarations) -> Iterator[dg.
         yield dg.AssetCheckResult(
             check_name=gate,
             passed=not (has_failed and verdict.is_blocked),
-            description=verdict.reading(gate),
+            description=verdict.reading(gate)[language],
             metadata=facts,
         )
 
@@ -63,12 +64,12 @@ def _measure(judged: JudgedYear, gate: str) -> dict[str, Any]:
     verdict, interval = judged.report.verdict, judged.report.intervals.get(gate)
     return {
         "measure": verdict.measures[gate],
-        "limit": verdict.limits.describe(gate),
+        "limit": str(verdict.limits.describe(gate)),
         "reference_year": str(verdict.reference_year),
         **({"interval_95": f"{interval[0]:.4f} to {interval[1]:.4f}"} if interval else {}),
     }
 
 
-def _problems(problems: Sequence[str]) -> dict[str, Any]:
+def _problems(problems: Sequence[Text]) -> dict[str, Any]:
     listed = markdown.bullets(problems[:_PROBLEMS_SHOWN])
     return {"problems": len(problems)} | ({"first_problems": dg.MetadataValue.md(listed)} if problems else {})

@@ -42,6 +42,7 @@ _COLUMNS = {
     "direction": ("str", "Above or below its peers."),
     "human_review_required": ("bool", "Always true: a signal is for a person to read."),
     "decision_prohibited": ("bool", "Always true: nothing may be decided on a signal."),
+    "listed_in": ("list", "The earlier years in which it was on this list."),
 }
 
 
@@ -61,5 +62,5 @@ FEATURES = _schema(
 )
 SIGNALS = _schema(
     *(CODE, NAME, STATE, "peer_group", POPULATION, "declared_brl", "peer_median_brl", "past_year", "past_brl"),
-    *("robust_z", "direction", "human_review_required", "decision_prohibited"),
+    *("robust_z", "direction", "human_review_required", "decision_prohibited", "listed_in"),
 )

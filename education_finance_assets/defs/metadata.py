@@ -47,7 +47,7 @@ def of_registry(registry: Registry) -> Metadata:
 
 def of_drift_report(judged: JudgedYear) -> Metadata:
     verdict = judged.report.verdict
-    gates = [(gate, verdict.reading(gate), "failed" if gate in verdict.failed_gates else "") for gate in GATES]
+    gates = [(gate, str(verdict.reading(gate)), "failed" if gate in verdict.failed_gates else "") for gate in GATES]
     explanations = markdown.bullets(found.summary for found in judged.report.explanations)
     return {
         "status": verdict.status,
@@ -58,12 +58,9 @@ def of_drift_report(judged: JudgedYear) -> Metadata:
         "decisions": "; ".join(f"{each.title}, by {each.by}" for each in judged.decisions) or "none",
         "lapsed_decisions": " ".join(map(str, judged.lapsed)) or "none",
         "changed_limits": ", ".join(judged.study.policy.limits.changed) or "none",
-        "distributions": dg.MetadataValue.md(
-            markdown.image(judged.distributions_png, "The year against its reference year")
-        ),
         "release": judged.study.release.identity.title,
     }
 
 
 def page_of(study: Study, year: int) -> dg.MetadataValue[Any]:
-    return page_link(study.settings, YearFiles(study.folder, year).path(PAGE))
+    return page_link(study.settings, YearFiles(study.folder, year).path(PAGE), on_desk=f"{year}/")

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from drift_core.orchestration.executor import handed_over
 from drift_core.orchestration.history import PARTITION_TAG
+from drift_core.orchestration.run_news import LANGUAGE_TAG
 from drift_core.orchestration.settings_resource import SettingsResource, notices_in_log
 from drift_core.orchestration.sources import observe_changes
 from drift_core.settings import JobSettings
@@ -28,7 +29,8 @@ class StudyResource(SettingsResource[Study]):
     manifest_sha256: str | None = Field(description="The hash of the release's manifest.")
     intended_use: str = Field(description="What the queue is for. Any other use is refused.")
     decisions: str = Field(description="The decisions file.")
-    excel_locale: str = Field(description="en, or pt-BR for CSV with semicolons and decimal commas.")
+    language: str = Field(description="en or pt-BR, for pages, explanations, spreadsheets and alerts.")
+    excel_locale: str | None = Field(description="en, or pt-BR for CSV with semicolons and decimal commas.")
     limits: dict[str, Any] = Field(description="Each gate's limit. Any but the default is marked on every page.")
 
     @classmethod
@@ -59,6 +61,8 @@ def command_resource(study: Study, years: Sequence[int]) -> dg.ResourceDefinitio
 def _serving(study: Study, context: dg.InitResourceContext, *, is_first: bool, is_last: bool) -> Iterator[Study]:
     instance = context.instance
     assert instance is not None
+    if context.run and study.settings.language != "en":
+        instance.add_run_tags(context.run.run_id, {LANGUAGE_TAG: study.settings.language})
     with notices_in_log(context):
         if is_first:
             # Here and not in an asset, so that no selection of assets can leave an outdated queue standing.

@@ -1,4 +1,4 @@
-"""The inputs, as source assets: the release, the limits, each year's decisions and the spreadsheet format."""
+"""The inputs, as source assets: the release, the limits, each year's decisions and how files are written."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from education_finance_assets.defs.metadata import GROUP
 from education_finance_assets.method.gates.measures import MEASURED_GATES
 from education_finance_assets.study import Study
 
-RELEASE, LIMITS, DECISIONS, SPREADSHEET_FORMAT = "release", "limits", "decisions", "spreadsheet_format"
+RELEASE, LIMITS, DECISIONS, PRESENTATION = "release", "limits", "decisions", "presentation"
 
 
 def build_sources(years: dg.PartitionsDefinition[str]) -> dg.AssetsDefinition:
@@ -22,13 +22,13 @@ def build_sources(years: dg.PartitionsDefinition[str]) -> dg.AssetsDefinition:
         spec(RELEASE, "parquet", "The pinned release of declarations. Its manifest and every file match their hashes."),
         spec(LIMITS, "toml", "The limit that each gate holds a year to, from the settings."),
         spec(DECISIONS, "toml", "What people have decided about a year: quarantines and acceptances.", by=years),
-        spec(SPREADSHEET_FORMAT, "toml", "How CSV files are written: `excel_locale`, from the settings."),
+        spec(PRESENTATION, "toml", "How files are written: `language` and `excel_locale`, from the settings."),
     ]
     return source_assets("read_inputs", specs, "study", read_sources)
 
 
 def read_sources(study: Study) -> Iterator[Reading]:
-    identity, limits, locale = study.release.identity, study.policy.limits, study.settings.excel_locale
+    identity, limits, locale = study.release.identity, study.policy.limits, study.settings.spreadsheet_locale
     about_release = {
         "release": identity.title,
         "manifest_sha256": identity.manifest_sha256,
@@ -38,8 +38,9 @@ def read_sources(study: Study) -> Iterator[Reading]:
         "founding_through_year": str(identity.founding_through_year),
     }
     yield Reading(RELEASE, fingerprint(identity), about_release)
-    yield Reading(LIMITS, fingerprint(limits), {gate: limits.describe(gate) for gate in MEASURED_GATES})
-    yield Reading(SPREADSHEET_FORMAT, locale, {"excel_locale": locale})
+    yield Reading(LIMITS, fingerprint(limits), {gate: str(limits.describe(gate)) for gate in MEASURED_GATES})
+    form = {"language": study.settings.language, "excel_locale": locale}
+    yield Reading(PRESENTATION, fingerprint(form), form)
     for year in study.years:
         decisions = study.decisions_about(year)
         listed = markdown.bullets(f"{each.title}, by {each.by}: {each.reason}" for each in decisions)

@@ -9,19 +9,20 @@ import dagster as dg
 
 from drift_core.alerts.settings import AlertSettings
 from drift_core.display import markdown
+from drift_core.display.language import Text
 from drift_core.errors import DriftgateError
 from drift_core.orchestration.backfills import stop_waiting_for
 from drift_core.orchestration.conditions import show_automation_as_it_is
 from drift_core.orchestration.history import (
-    DATA_VERSION_TAG,
     built_version,
     latest_materialisation,
     latest_observation,
 )
 from drift_core.orchestration.metadata import Metadata
-from drift_core.orchestration.sources import observe_changes
+from drift_core.orchestration.sources import materialise_if_changed, observe_changes
 from drift_core.storage.encoding import fingerprint
 from education_finance_assets.defs.metadata import GROUP, page_of
+from education_finance_assets.defs.progress import report_progress
 from education_finance_assets.defs.sources import read_sources
 from education_finance_assets.outputs.overview import Overview, YearSummary, overview_of, overview_of_served
 from education_finance_assets.settings import EducationSettings
@@ -39,7 +40,7 @@ def of_year(study: Study, summary: YearSummary) -> Metadata:
     has_queue = summary.signals is not None
     return {
         "status": summary.status if has_queue else f"{summary.status}: no queue",
-        "why": summary.explanation,
+        "why": str(summary.explanation),
         "page": page_of(study, summary.year) if summary.page else "none",
         "signals": summary.signals if has_queue else "none",
         "own_history_signals": summary.own_history_signals if has_queue else "none",
@@ -54,7 +55,7 @@ def observation(study: Study, summary: YearSummary) -> dg.AssetObservation:
 
 def report_withdrawals(instance: dg.DagsterInstance, study: Study, reasons: Mapping[int, str]) -> None:
     for year, why in reasons.items():
-        summary = YearSummary(year, "withdrawn", f"Its results were withdrawn: {why}.")
+        summary = YearSummary(year, "withdrawn", Text.joined([f"Its results were withdrawn: {why}."]))
         instance.report_runless_asset_event(observation(study, summary))
 
 
@@ -85,7 +86,9 @@ def look_at_inputs(instance: dg.DagsterInstance) -> int:
         instance.wipe_assets(
             [dg.AssetKey(QUEUE)]
         )  # Nothing less takes a partition's colour away. Runs keep their logs.
-    if trouble := report_years(instance, study).trouble:
+    current = report_years(instance, study)
+    report_progress(instance, study.settings, current)
+    if trouble := current.trouble:
         raise DriftgateError(trouble)
     return changed
 
@@ -98,10 +101,7 @@ def overview() -> dg.MaterializeResult[None]:
 
 
 def _report_overview(instance: dg.DagsterInstance, current: Overview) -> None:
-    metadata, version = _of_overview(current)
-    if version != built_version(instance, OVERVIEW):
-        event = dg.AssetMaterialization(OVERVIEW, metadata=metadata, tags={DATA_VERSION_TAG: version})
-        instance.report_runless_asset_event(event)
+    materialise_if_changed(instance, OVERVIEW, *_of_overview(current))
 
 
 def _of_overview(current: Overview) -> tuple[Metadata, str]:
@@ -115,25 +115,22 @@ def _of_overview(current: Overview) -> tuple[Metadata, str]:
             each.status,
             each.signals,
             ", ".join(each.failed_gates),
-            each.explanation,
-            "; ".join(each.decisions),
+            str(each.explanation),
+            "; ".join(map(str, each.decisions)),
         )
         for each in current.years
     ]
     headings = ["Year", "Verdict", "Signals", "Failed gates", "Why", "Decisions"]
     links = {
-        f"{each.year}: {each.status}" + ("" if each.signals is None else f", {each.signals} signals"): each.page
+        f"{each.year}: {each.status}" + ("" if each.signals is None else f", {each.signals} signals"): each.year
         for each in current.years
+        if each.page
     }
     metadata = {
         "state": f"Nothing can run. {current.trouble}" if current.trouble else "The inputs can be read.",
         "page": dg.MetadataValue.url(f"{desk}/"),
         "years": dg.MetadataValue.md(markdown.table(headings, rows)),
-        **{
-            title: dg.MetadataValue.url(f"{desk}/{EducationSettings.name}/{page}")
-            for title, page in links.items()
-            if page
-        },
+        **{title: dg.MetadataValue.url(f"{desk}/{EducationSettings.name}/{year}/") for title, year in links.items()},
         "release": current.source,
     }
     return metadata, fingerprint(current, desk)

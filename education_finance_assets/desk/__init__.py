@@ -1,1 +1,1 @@
-"""The desk: a small server for the published pages, beside Dagster's UI."""
+"""The desk: a small server beside Dagster's UI, for the published pages and reviewers' outcomes."""

@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from drift_core.display.language import Text
 from drift_core.errors import UsageError
 from drift_core.statistics.values import Mask
 from drift_core.tables.cells import TRUTH_BY_WORD, as_own_type
 from education_finance_assets.method.declarations import CODE, POPULATION, SCHEMA, STATE, Declarations, code_stem
 from education_finance_assets.method.peers import DERIVED_COLUMNS, place
+from education_finance_assets.words import rows_where, text
 
 MAX_QUARANTINED_SHARE = 0.5
 # Two views of one change: whoever accepted the second has seen the first.
@@ -59,6 +61,12 @@ class Quarantine(_Decision):
     def title(self) -> str:
         return f"Quarantine of {self.column}={self.value} in {self.year}"
 
+    @property
+    def label(self) -> Text:
+        return text(
+            "Quarantine of the rows of {year} {which}", year=self.year, which=rows_where(self.column, self.value)
+        )
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -68,7 +76,7 @@ class Failure:
     reference_year: int
     reference_rows: pd.DataFrame
     # Why it can't be accepted, if it can't.
-    obstacle: str | None
+    obstacle: Text | None
 
 
 class Acceptance(_Decision):
@@ -91,20 +99,28 @@ class Acceptance(_Decision):
             failed_gates=tuple(failure.gates),
         )
 
-    def why_it_lapses(self, failure: Failure) -> str | None:
+    def why_it_lapses(self, failure: Failure) -> Text | None:
         """An acceptance covers only the comparison that its signer saw."""
         if failure.obstacle:
             return failure.obstacle
         if self.reference_year != failure.reference_year:
-            return f"the reference year was {self.reference_year}, and is now {failure.reference_year}"
+            return text(
+                "the reference year was {old}, and is now {new}", old=self.reference_year, new=failure.reference_year
+            )
         if self.reference_sha256 != values_sha256(failure.reference_rows):
-            return f"the values or quarantines of the reference year, {self.reference_year}, have changed"
+            return text(
+                "the values or quarantines of the reference year, {year}, have changed", year=self.reference_year
+            )
         uncovered = [gate for gate in failure.gates if not {gate, SEEN_AS.get(gate)} & {*self.failed_gates}]
-        return f"it does not cover {', '.join(uncovered)}" if uncovered else None
+        return text("it does not cover {gates}", gates=", ".join(uncovered)) if uncovered else None
 
     @property
     def title(self) -> str:
-        return f"Acceptance of {self.year}"
+        return str(self.label)
+
+    @property
+    def label(self) -> Text:
+        return text("Acceptance of {year}", year=self.year)
 
 
 Decision = Annotated[Quarantine | Acceptance, Field(discriminator="action")]
@@ -113,10 +129,19 @@ Decision = Annotated[Quarantine | Acceptance, Field(discriminator="action")]
 @dataclass(frozen=True)
 class Lapse:
     decision: Decision
-    because: str
+    because: Text
 
     def __str__(self) -> str:
-        return f"{self.decision.title}, by {self.decision.by}, has lapsed: {self.because}."
+        return str(self.sentence)
+
+    @property
+    def sentence(self) -> Text:
+        return text(
+            "{decision}, by {who}, has lapsed: {why}.",
+            decision=self.decision.label,
+            who=self.decision.by,
+            why=self.because,
+        )
 
 
 def unreplaced(
@@ -145,13 +170,13 @@ def apply_decisions(declarations: Declarations, decisions: Iterable[Decision]) -
     for decision in decisions:
         column = decision.column if isinstance(decision, Quarantine) else None
         if declarations.problems or decision.values_sha256 != values_sha256(declarations.rows, column):
-            lapsed.append(Lapse(decision, "the year's values have changed"))
+            lapsed.append(Lapse(decision, text("the year's values have changed")))
             continue
         if isinstance(decision, Quarantine):
             try:  # Merged or edited files can hold what `decide` would have refused.
                 quarantined = _widen_quarantine(columns_of(declarations), quarantined, decision.column, decision.value)
             except UsageError as refusal:
-                lapsed.append(Lapse(decision, str(refusal).removesuffix(".")))
+                lapsed.append(Lapse(decision, Text.joined([str(refusal).removesuffix(".")])))
                 continue
         standing.append(decision)
     return AppliedDecisions(quarantined, tuple(standing), tuple(lapsed))

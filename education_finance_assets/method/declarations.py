@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from drift_core.display.language import Text
 from drift_core.tables.cells import as_count, as_number, trimmed, without_categories
 from education_finance_assets.method.peers import REGION_BY_STATE
+from education_finance_assets.words import mark, text
 
 CODE = "municipality_code"
 YEAR = "year"
@@ -40,11 +42,11 @@ class Column:
 
 
 SCHEMA = {
-    CODE: Column(as_code, "a code", may_be_missing=False),
-    YEAR: Column(as_count, "a year", may_be_missing=False),
-    STATE: Column(as_code, "a state's two letters", may_be_missing=False),
-    POPULATION: Column(as_count, "a whole number of people", may_be_missing=True),
-    VALUE: Column(as_number, "a finite number", may_be_missing=True),
+    CODE: Column(as_code, mark("a code"), may_be_missing=False),
+    YEAR: Column(as_count, mark("a year"), may_be_missing=False),
+    STATE: Column(as_code, mark("a state's two letters"), may_be_missing=False),
+    POPULATION: Column(as_count, mark("a whole number of people"), may_be_missing=True),
+    VALUE: Column(as_number, mark("a finite number"), may_be_missing=True),
 }
 
 
@@ -53,7 +55,7 @@ class Declarations:
     year: int
     # Sorted by municipality, so that nothing depends on the release's row order.
     rows: pd.DataFrame
-    problems: tuple[str, ...]
+    problems: tuple[Text, ...]
 
 
 def declare(year: int, raw: pd.DataFrame) -> Declarations:
@@ -61,22 +63,35 @@ def declare(year: int, raw: pd.DataFrame) -> Declarations:
     absent = [name for name in SCHEMA if name not in raw]
     raw = without_categories(raw).reindex(columns=[*raw.columns, *absent]).reset_index(drop=True)
     rows = raw.assign(**{name: column.convert(raw[name]) for name, column in SCHEMA.items()})
-    problems = [f"The required column {name} is missing." for name in absent]
-    problems += sorted(_row_problems(raw.drop(columns=absent), rows))
+    problems = [text("The required column {column} is missing.", column=name) for name in absent]
+    problems += sorted(_row_problems(raw.drop(columns=absent), rows), key=str)
     return Declarations(year, rows.sort_values(CODE, kind="stable", ignore_index=True), tuple(problems))
 
 
-def _row_problems(raw: pd.DataFrame, rows: pd.DataFrame) -> Iterator[str]:
-    who = rows[CODE].fillna("without a code")
+def _row_problems(raw: pd.DataFrame, rows: pd.DataFrame) -> Iterator[Text]:
+    """Columns go by their own names, as whoever mends the file must find them."""
+
+    def problem(code: object, fault: Text) -> Text:
+        return text(
+            "Municipality {code}: {fault}.", code=code if isinstance(code, str) else text("without a code"), fault=fault
+        )
+
     for name in SCHEMA.keys() & set(raw.columns):
         column, lost = SCHEMA[name], raw.loc[rows[name].isna(), name]
-        for code, cell in zip(who[lost.index], lost, strict=True):
+        for code, cell in zip(rows.loc[lost.index, CODE], lost, strict=True):
             if pd.notna(cell) and str(cell).strip():
-                yield f"Municipality {code}: {name} is {cell!r}, which is not {column.expected}."
+                expected = text(column.expected)
+                yield problem(
+                    code,
+                    text(
+                        "{column} is {cell}, which is not {expected}", column=name, cell=repr(cell), expected=expected
+                    ),
+                )
             elif not column.may_be_missing:
-                yield f"Municipality {code}: {name} is empty."
-    unknown = rows[STATE].notna() & ~rows[STATE].isin(list(REGION_BY_STATE))
-    for code, state in zip(who[unknown], rows.loc[unknown, STATE], strict=True):
-        yield f"Municipality {code}: {STATE} is {state!r}, which is an unknown state."
+                yield problem(code, text("{column} is empty", column=name))
+
+    unknown = rows[rows[STATE].notna() & ~rows[STATE].isin(list(REGION_BY_STATE))]
+    for code, state in zip(unknown[CODE], unknown[STATE], strict=True):
+        yield problem(code, text("{column} is {cell}, which is an unknown state", column=STATE, cell=repr(state)))
     for repeated, count in rows.loc[rows[CODE].duplicated(keep=False), CODE].value_counts().items():
-        yield f"Municipality {repeated}: {count} duplicate rows, where there must be one."
+        yield problem(repeated, text("{count} duplicate rows, where there must be one", count=count))

@@ -41,8 +41,8 @@ def build_drift_report(declarations: Declarations, year: Features, past: Past, r
         {}
         if verdict.is_blocked
         else {
-            "unlike their peers": is_signal(registry.peer_model.score(year.rows)),
-            "unlike their own past": own_changes(year, past, registry)["is_signal"].to_numpy(),
+            "review_queue": is_signal(registry.peer_model.score(year.rows)),
+            "own_history_signals": own_changes(year, past, registry)["is_signal"].to_numpy(),
         }
     )
     return DriftReport(

@@ -1,24 +1,43 @@
-"""The published JSON and CSV files of a year."""
+"""The published JSON files of a year. Its page and spreadsheets are made from these alone."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pydantic_core
 
+from drift_core.display.language import Language, Text
+from drift_core.statistics.values import Floats
 from drift_core.storage.encoding import to_json
-from drift_core.tables.spreadsheet import to_spreadsheet
+from education_finance_assets.method.declarations import CODE, NAME, STATE, VALUE
 from education_finance_assets.method.explanations import Explanation
-from education_finance_assets.method.lists.queue import Queue, listing
+from education_finance_assets.method.lists.queue import Queue, listing, peer_medians
+from education_finance_assets.method.model.features import EXCLUSION, FEATURE, Features
 from education_finance_assets.method.model.peer_model import PeerModel
 from education_finance_assets.outputs.judged_year import JudgedYear
-from education_finance_assets.settings import ExcelLocale
 
 FORMAT_VERSION = 1
 QUEUE_LISTS = ("review_queue", "own_history_signals", "rule_signals", "unusable_declarations", "absent")
+# The bins of the histograms, as multiples of the national median. The outer ones are open.
+HISTOGRAM_EDGES = np.geomspace(0.2, 5, 49)
+
+Document = dict[str, Any]
+
+_YEARS_PICTURED = 6
+_PROBLEMS_TRANSLATED = 200
 
 
 def drift_report_json(judged: JudgedYear) -> bytes:
-    verdict = judged.report.verdict
+    verdict, language = judged.report.verdict, judged.study.settings.language
+    translations: dict[str, dict[Language, str]] = {}
+
+    def say(sentence: Text) -> str:
+        translations[sentence[language]] = sentence.by_language
+        return sentence[language]
+
+    problems, reference = verdict.schema_problems, judged.study.features(verdict.reference_year)
     return _document(
         judged,
         status=verdict.status,
@@ -26,13 +45,19 @@ def drift_report_json(judged: JudgedYear) -> bytes:
         measures=verdict.measures,
         limits=verdict.limits,
         failed_gates=verdict.failed_gates,
-        schema_problems=verdict.schema_problems,
+        schema_problems=[
+            *map(say, problems[:_PROBLEMS_TRANSLATED]),
+            *(each[language] for each in problems[_PROBLEMS_TRANSLATED:]),
+        ],
         nominal_psi=judged.report.nominal_psi,
         intervals=judged.report.intervals,
-        explanations=[_explanation(found) for found in judged.report.explanations],
-        decide_first=judged.decide_first,
-        next_steps=judged.next_steps,
-        lapsed_decisions=judged.lapsed,
+        explanations=[_explanation(found) | {"summary": say(found.summary)} for found in judged.report.explanations],
+        decide_first=judged.decide_first and say(judged.decide_first),
+        next_steps=[asdict(step) | {"effect": say(step.effect)} for step in judged.next_steps],
+        lapsed_decisions=[{"decision": lapse.decision, "because": say(lapse.because)} for lapse in judged.lapsed],
+        histograms={side.year: _histogram(side) for side in (reference, judged.features)},
+        language=language,
+        translations=translations,
     )
 
 
@@ -57,38 +82,69 @@ def registry_json(judged: JudgedYear) -> bytes:
 
 
 def queue_json(judged: JudgedYear, queue: Queue) -> bytes:
+    listings = judged.study.listings(judged.year)
+
+    def with_years(rows: pd.DataFrame, years: Mapping[str, tuple[int, ...]]) -> list[Document]:
+        return [entry | {"listed_in": years.get(entry[CODE], ())} for entry in entries(rows)]
+
     return _document(
         judged,
         rows_screened=queue.rows_screened,
         rows_compared_with_own_past=queue.rows_compared_with_own_past,
         rows_quarantined=queue.rows_quarantined,
         absent_by_state=queue.absent_by_state,
-        **{name: entries(rows) for name, rows in queue_lists(queue).items()},
+        review_queue=with_years(queue.peer_signals, listings.peers),
+        own_history_signals=with_years(queue.own_history_signals, listings.own_past),
+        rule_signals=entries(queue.rule_signals),
+        unusable_declarations=entries(queue.unusable),
+        absent=entries(queue.absent),
     )
 
 
-def queue_lists(queue: Queue) -> dict[str, pd.DataFrame]:
-    lists = (queue.peer_signals, queue.own_history_signals, queue.rule_signals, queue.unusable, queue.absent)
-    return dict(zip(QUEUE_LISTS, lists, strict=True))
+def municipalities_json(judged: JudgedYear, queue: Queue) -> bytes:
+    """What happened to every municipality, and the past of each that is listed. Unindented, as it is long."""
+    year, study = judged.features, judged.study
+    status = year.rows[EXCLUSION].astype("str").replace({"missing": "unusable", "not_positive": "unusable"})
+    rows = pd.concat([year.rows.assign(status=status.fillna("screened")), queue.absent.assign(status="absent")])
+    columns = {CODE: CODE, NAME: NAME, STATE: STATE, "status": "status", "declared_brl": VALUE}
+    lists = queue.peer_signals, queue.own_history_signals, queue.rule_signals, queue.unusable, queue.absent
+    listed, earlier = sorted({code for each in lists for code in each[CODE]}), study.listings(judged.year).any_list
+    pictured = [*study.past(judged.year).trusted_features.values(), year][-_YEARS_PICTURED:]
+    values = np.stack([_own_and_peers(each, listed) for each in pictured], axis=-1).tolist()
+    document = {
+        "format_version": FORMAT_VERSION,
+        "year": judged.year,
+        "municipalities": {
+            key: rows[name].astype(object).where(rows[name].notna(), None).tolist() for key, name in columns.items()
+        },
+        "groups_with_own_baseline": list(judged.registry.peer_model.groups),
+        "history_years": [each.year for each in pictured],
+        "listed": {
+            code: {"listed_in": earlier.get(code, ()), "declared_brl": own, "peer_median_brl": peers}
+            for code, (own, peers) in zip(listed, values, strict=True)
+        },
+        "lineage": judged.lineage,
+    }
+    return pydantic_core.to_json(document, inf_nan_mode="null") + b"\n"
 
 
-def quarantined_csv(judged: JudgedYear) -> bytes:
-    year = judged.features
-    return spreadsheet(judged, listing(year)[year.is_quarantined])
-
-
-def spreadsheet(judged: JudgedYear, rows: pd.DataFrame) -> bytes:
-    study = judged.study
-    return labelled_csv(rows, judged.year, study.release.identity.title, study.settings.excel_locale)
-
-
-def labelled_csv(rows: pd.DataFrame, year: int, release: str, locale: ExcelLocale) -> bytes:
-    return to_spreadsheet(rows.assign(year=year, release=release), has_decimal_comma=locale == "pt-BR")
+def quarantined(judged: JudgedYear) -> list[Document]:
+    return entries(listing(judged.features)[judged.features.is_quarantined])
 
 
 def entries(rows: pd.DataFrame) -> list[dict[Any, Any]]:
     """Rows as plain values, with None for what is missing."""
     return rows.astype(object).where(rows.notna(), None).to_dict("records")
+
+
+def _own_and_peers(year: Features, codes: list[str]) -> Floats:
+    both = pd.DataFrame({"own": year.rows[VALUE].where(year.rows[FEATURE].notna()), "peers": peer_medians(year)})
+    return both.set_axis(pd.Index(year.rows[CODE])).reindex(codes).to_numpy()
+
+
+def _histogram(year: Features) -> list[float]:
+    values = np.exp(year.usable[FEATURE]).clip(HISTOGRAM_EDGES[0], HISTOGRAM_EDGES[-1])
+    return [round(float(count) / max(len(values), 1), 4) for count in np.histogram(values, HISTOGRAM_EDGES)[0]]
 
 
 def _explanation(found: Explanation) -> dict[str, Any]:

@@ -1,14 +1,13 @@
 """All that is known of a year once its gates have run."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from drift_core.display.language import Text
 from education_finance_assets.method.decisions import Decision, Lapse
 from education_finance_assets.method.drift_report import DriftReport
 from education_finance_assets.method.model.features import FEATURE_SCHEMA, Features
 from education_finance_assets.method.registry import Registry
-from education_finance_assets.outputs import plots
 from education_finance_assets.outputs.next_steps import Step, decide_first, next_steps, portable_flags
 from education_finance_assets.study import CODE, Study
 
@@ -43,13 +42,9 @@ class JudgedYear:
         return next_steps(self.report, portable_flags(self.study.release.identity))
 
     @property
-    def decide_first(self) -> str | None:
+    def decide_first(self) -> Text | None:
         applies = self.report.verdict.is_blocked and not self.registry.window.is_chosen_by_hand
         return decide_first(self.registry) if applies else None
-
-    @cached_property
-    def distributions_png(self) -> bytes:
-        return plots.distributions(self.features, self.study.features(self.report.verdict.reference_year))
 
     @property
     def lineage(self) -> dict[str, Any]:

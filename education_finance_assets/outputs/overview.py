@@ -3,12 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from drift_core.display.language import Text
 from drift_core.errors import DriftgateError
 from drift_core.storage.folder import Folder
+from education_finance_assets.method.decisions import Decision
+from education_finance_assets.outputs.documents import Document
+from education_finance_assets.outputs.page import lapses, translated
 from education_finance_assets.outputs.withdrawal import require_safe_to_run, why_untrue
-from education_finance_assets.outputs.year_files import PAGE, PublishedReport, YearFiles, published_years
+from education_finance_assets.outputs.year_files import PAGE, YearFiles, published_years
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
+from education_finance_assets.words import text
 
 Status = Literal["founding", "not built", "damaged", "out of date", "withdrawn", "blocked", "passed", "accepted"]
 
@@ -17,12 +22,12 @@ Status = Literal["founding", "not built", "damaged", "out of date", "withdrawn",
 class YearSummary:
     year: int
     status: Status
-    explanation: str
+    explanation: Text
     failed_gates: tuple[str, ...] = ()
     # None where there is no queue to work from.
     signals: int | None = None
     own_history_signals: int | None = None
-    decisions: tuple[str, ...] = ()
+    decisions: tuple[Text, ...] = ()
     # Within the output folder.
     page: str | None = None
 
@@ -58,15 +63,19 @@ def overview_of(study: Study) -> Overview:
 
 def summarise(study: Study, year: int) -> YearSummary:
     if study.is_founding(year):
-        return YearSummary(year, "founding", "It is learned from and never scored, so it has no queue.")
-    files = YearFiles(study.folder, year)
-    decisions = tuple(f"{decision.title}, by {decision.by}" for decision in study.decisions_about(year))
+        return YearSummary(year, "founding", text("It is learned from and never scored, so it has no queue."))
+    files, decisions = YearFiles(study.folder, year), tuple(map(_signed, study.decisions_about(year)))
     if (basis := files.basis()) and (why := why_untrue(study, year, basis)):
-        return YearSummary(year, "out of date", f"Its results no longer hold: {why}.", decisions=decisions)
+        return YearSummary(year, "out of date", no_longer_holds(why), decisions=decisions)
     summary = _of_files(files)
     if summary.page and basis and basis.data_version != study.stamp("drift_report", str(year)):
-        return replace(summary, explanation=f"{summary.explanation} That was with other code or settings than today's.")
+        caveat = text("That was with other code or settings than today's.")
+        return replace(summary, explanation=Text.joined([summary.explanation, caveat]))
     return summary if summary.page else replace(summary, decisions=decisions)
+
+
+def no_longer_holds(why: Text) -> Text:
+    return text("Its results no longer hold: {why}.", why=why)
 
 
 def _as_published(settings: EducationSettings) -> tuple[YearSummary, ...]:
@@ -78,27 +87,32 @@ def _as_published(settings: EducationSettings) -> tuple[YearSummary, ...]:
 
 def _of_files(files: YearFiles) -> YearSummary:
     try:
-        report, queue = files.report(), files.queue()
+        report, document, queue = files.report(), files.report_document(), files.queue()
     except DriftgateError as error:
-        return YearSummary(files.year, "damaged", str(error))
-    if not report:
-        return YearSummary(files.year, "not built", "It has no results for the inputs in hand.")
+        return YearSummary(files.year, "damaged", Text.joined([str(error)]))
+    if not (report and document):
+        return YearSummary(files.year, "not built", text("It has no results for the inputs in hand."))
     if not queue and report.status != "blocked":
-        return YearSummary(files.year, "not built", "Its gates allow a queue, but that has not been built.")
-    in_force = (decision for decision in report.lineage.decisions if decision.year == files.year)
+        return YearSummary(files.year, "not built", text("Its gates allow a queue, but that has not been built."))
+    in_force = [_signed(decision) for decision in report.lineage.decisions if decision.year == files.year]
     return YearSummary(
         files.year,
         report.status,
-        _one_line(report),
+        _one_line(document),
         tuple(report.failed_gates),
         signals=len(queue.review_queue) if queue else None,
         own_history_signals=len(queue.own_history_signals) if queue else None,
-        decisions=tuple(f"{decision.title}, by {decision.by}" for decision in in_force),
+        decisions=(*in_force, *(lapse.sentence for lapse in lapses(document) if lapse.decision.year == files.year)),
         page=files.path(PAGE),
     )
 
 
-def _one_line(report: PublishedReport) -> str:
-    opening = f"It passed every gate against {report.reference_year}." if report.status == "passed" else None
-    causes = [found.summary for found in report.explanations if found.kind == "common_cause"]
-    return " ".join([opening or report.explanations[0].summary, *causes[:1]])
+def _signed(decision: Decision) -> Text:
+    return text("{decision}, by {who}", decision=decision.label, who=decision.by)
+
+
+def _one_line(report: Document) -> Text:
+    explanations = [(found["kind"], translated(report, found["summary"])) for found in report["explanations"]]
+    passed = text("It passed every gate against {year}.", year=report["reference_year"])
+    causes = [summary for kind, summary in explanations if kind == "common_cause"]
+    return Text.joined([passed if report["status"] == "passed" else explanations[0][1], *causes[:1]])

@@ -1,7 +1,7 @@
 """SQL over an output folder. DuckDB works in memory on a snapshot, so a run is never in its way."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +44,9 @@ class Answer:
     years_unchecked: list[int]
 
 
-def run_query(folder: Folder, sql: str, decisions: Collection[Decision] | None) -> Answer:
+def run_query(
+    folder: Folder, sql: str, decisions: Collection[Decision] | None, further: Mapping[str, pd.DataFrame]
+) -> Answer:
     """One SELECT. `decisions` are those in force for this folder, or None where that is not known."""
     left_out, unchecked = set(), set()
 
@@ -56,7 +58,7 @@ def run_query(folder: Folder, sql: str, decisions: Collection[Decision] | None) 
         left_out.add(year)
         return False
 
-    tables = dict(_stored_tables(folder, is_served)) | _published_tables(folder, is_served)
+    tables = dict(_stored_tables(folder, is_served)) | _published_tables(folder, is_served) | dict(further)
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         for name, table in tables.items():
             database.register(name, table)
@@ -101,7 +103,7 @@ def _published_tables(folder: Folder, is_served: _IsServed) -> dict[str, pd.Data
         queue, report = files.queue(), files.report()
         if not report or not is_served(files.year, report.lineage.decisions):
             continue
-        summary = report.model_dump(exclude={"measures", "explanations", "lineage"})
+        summary = report.model_dump(exclude={"measures", "lineage"})
         reports.append(summary | report.measures | {"is_sample": report.lineage.is_sample})
         # A run may have replaced the verdict between the two reads.
         if queue and queue.lineage == report.lineage:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import TypeAdapter
 
+from drift_core.display.language import Text
 from drift_core.errors import DriftgateError, notices
 from drift_core.settings import settings_path
 from drift_core.storage import artifacts
@@ -12,6 +13,7 @@ from drift_core.storage.store import intact_files
 from education_finance_assets.method.decisions import Decision
 from education_finance_assets.outputs.year_files import YearBasis, YearFiles, published_years
 from education_finance_assets.study import Study, stored_releases
+from education_finance_assets.words import text
 
 _DECISIONS = TypeAdapter(list[Decision])
 
@@ -49,7 +51,7 @@ def withdraw_outdated(study: Study) -> dict[int, str]:
             if why := why_untrue(study, files.year, basis):
                 what = "queue" if files.has_queue else "report"
                 files.withdraw()
-                withdrawn[files.year] = why
+                withdrawn[files.year] = str(why)
                 notices.warning(f"Withdrew the {what} of {files.year}: {why}.")
         for namespace in stored_releases(folder):
             if namespace != study.store.namespace:
@@ -101,19 +103,19 @@ def _require_same_kind_of_results(study: Study) -> None:
     )
 
 
-def why_untrue(study: Study, year: int, basis: YearBasis) -> str | None:
+def why_untrue(study: Study, year: int, basis: YearBasis) -> Text | None:
     if basis.manifest_sha256 != study.release.identity.manifest_sha256:
-        return "it came from another release"
+        return text("it came from another release")
     if basis.limits != study.policy.limits:
-        return "the limits have changed"
+        return text("the limits have changed")
     if basis.inputs_id != study.inputs_id(year, basis.limits):
-        gone = [decision.title for decision in basis.decisions if decision not in study.decisions]
-        changed = "the decisions about it, or about an earlier year, have changed"
-        return f"it rested on what is no longer in the decisions file ({'; '.join(gone)})" if gone else changed
+        gone = Text.joined([decision.label for decision in basis.decisions if decision not in study.decisions], "; ")
+        if str(gone):
+            return text("it rested on what is no longer in the decisions file ({decisions})", decisions=gone)
+        return text("the decisions about it, or about an earlier year, have changed")
     # Such a window can pass a year that is blocked, so its result never stands in for the usual one.
-    return (
-        "its window was chosen by hand" if basis.window.is_chosen_by_hand and not study.policy.chosen_window else None
-    )
+    is_by_hand = basis.window.is_chosen_by_hand and not study.policy.chosen_window
+    return text("its window was chosen by hand") if is_by_hand else None
 
 
 def _has_untrue_features(study: Study, year: int) -> bool:

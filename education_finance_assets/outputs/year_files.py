@@ -1,26 +1,29 @@
 """A year's published files: how they are read, and written so that a queue never stands beside another verdict."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any, Literal, TypeVar, get_args
+from itertools import product, starmap
+from typing import Any, Literal, TypeVar
 
-import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
+from drift_core.display.language import LANGUAGES
 from drift_core.errors import DriftgateError, list_faults, notices
 from drift_core.storage.encoding import to_json
 from drift_core.storage.folder import Folder
 from drift_core.storage.publication import Publication
 from education_finance_assets.method.decisions import Decision
-from education_finance_assets.method.declarations import POPULATION
 from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.gates.past import Window
 from education_finance_assets.method.lists.queue import Queue
 from education_finance_assets.outputs import documents
+from education_finance_assets.outputs.documents import Document
 from education_finance_assets.outputs.judged_year import JudgedYear
 from education_finance_assets.outputs.page import year_page
+from education_finance_assets.outputs.spreadsheets import COLUMNS, TO_FILL_IN, WORK_LIST_COLUMNS, SheetStyle
+from education_finance_assets.outputs.work_list import WorkList
 from education_finance_assets.releases.release import release_title
-from education_finance_assets.settings import ExcelLocale
 
 REPORT = "drift_report.json"
 REGISTRY = "registry.json"
@@ -28,7 +31,9 @@ PAGE = "report.html"
 QUEUE = "review_queue.json"
 QUARANTINED = "quarantined.csv"
 
-_QUEUE_FILES = (QUEUE, *(f"{name}.csv" for name in documents.QUEUE_LISTS))
+MUNICIPALITIES = "municipalities.json"
+WORK_LIST = "work_list.csv"
+_QUEUE_FILES = (QUEUE, MUNICIPALITIES, WORK_LIST, *(f"{name}.csv" for name in documents.QUEUE_LISTS))
 _Document = TypeVar("_Document", bound=BaseModel)
 
 
@@ -47,18 +52,12 @@ class YearBasis(BaseModel):
     data_version: str | None = None
 
 
-class PublishedExplanation(BaseModel):
-    kind: str
-    summary: str
-
-
 class PublishedReport(BaseModel):
     year: int
     status: Literal["passed", "blocked", "accepted"]
     reference_year: int
     failed_gates: list[str]
     measures: dict[str, float | None]
-    explanations: list[PublishedExplanation]
     lineage: YearBasis
 
 
@@ -71,6 +70,9 @@ class PublishedQueue(BaseModel):
     rule_signals: list[dict[str, Any]] = []
     absent: list[dict[str, Any]] = []
     lineage: YearBasis
+
+
+_AnyDocument = RootModel[Document]
 
 
 class YearFiles(Publication[YearBasis]):
@@ -102,11 +104,22 @@ class YearFiles(Publication[YearBasis]):
                 return set(map(self.path, needed)) <= self.present() and (is_blocked or self.queue() is not None)
         return False
 
+    def report_document(self) -> Document | None:
+        return self._document(REPORT)
+
+    def work_list(self) -> WorkList | None:
+        """None if there is no queue, or it is from before there were work lists."""
+        queue, roster = self._document(QUEUE), self._document(MUNICIPALITIES)
+        # A run may have replaced the year between the two reads.
+        return WorkList(queue, roster) if queue and roster and queue["lineage"] == roster["lineage"] else None
+
     def publish_verdict(self, judged: JudgedYear) -> None:
         files = {REPORT: documents.drift_report_json(judged), REGISTRY: documents.registry_json(judged)}
-        if judged.features.is_quarantined.any():
-            files[QUARANTINED] = documents.quarantined_csv(judged)
-        basis, page = _basis_of(judged), year_page(judged, None)
+        if quarantined := documents.quarantined(judged):
+            files[QUARANTINED] = _style_of(judged).csv(
+                quarantined, year=self.year, release=judged.study.release.identity.title
+            )
+        basis, page = _basis_of(judged), year_page(json.loads(files[REPORT]), None, judged.study.settings.language)
         with self.folder.exclusive():
             if self.has_queue and self.basis() == basis:
                 self.add(self._placed(files), basis)  # The same verdict again: its queue and its page stand.
@@ -118,11 +131,13 @@ class YearFiles(Publication[YearBasis]):
             notices.warning(f"Withdrew the queue of {self.year}: {why}.")
 
     def publish_queue(self, judged: JudgedYear, queue: Queue) -> None:
-        lists = documents.queue_lists(queue)
+        roster, listed = documents.municipalities_json(judged, queue), documents.queue_json(judged, queue)
+        work, style = WorkList(json.loads(listed), json.loads(roster)), _style_of(judged)
         files = {
-            **{f"{name}.csv": documents.spreadsheet(judged, rows) for name, rows in lists.items()},
-            PAGE: year_page(judged, queue),
-            QUEUE: documents.queue_json(judged, queue),  # Last: it marks the year as complete.
+            **dict(self._spreadsheets(work.queue, work, style)),
+            MUNICIPALITIES: roster,
+            PAGE: year_page(json.loads(documents.drift_report_json(judged)), work, style.language),
+            QUEUE: listed,  # Last: it marks the year as complete.
         }
         with self.folder.exclusive():
             if not (report := self.report()) or report.lineage != _basis_of(judged):
@@ -137,16 +152,23 @@ class YearFiles(Publication[YearBasis]):
 
     def rebuilt_contents(self) -> Iterator[tuple[str, bytes]]:
         """The spreadsheets, which people do write in, follow from the queue's JSON."""
-        with suppress(DriftgateError, ValueError, TypeError, KeyError):
-            if not (queue := self._parsed(QUEUE, self.folder.read(self.path(QUEUE)), PublishedQueue)):
-                return
-            title = release_title(queue.lineage.is_sample, queue.lineage.dataset_slug, queue.lineage.dataset_version)
-            for name in documents.QUEUE_LISTS:
-                if entries := getattr(queue, name):
-                    rows = pd.DataFrame(entries)
-                    rows = rows.astype(dict.fromkeys({POPULATION, "past_year"} & {*rows.columns}, "Int64"))
-                    for locale in get_args(ExcelLocale):
-                        yield self.path(f"{name}.csv"), documents.labelled_csv(rows, self.year, title, locale)
+        with suppress(ValueError, TypeError, KeyError):
+            queue = json.loads(self.folder.read(self.path(QUEUE)) or b"")
+            for style in starmap(SheetStyle, product(LANGUAGES, LANGUAGES)):
+                yield from self._placed(dict(self._spreadsheets(queue, None, style))).items()
+
+    def _spreadsheets(self, queue: Document, work: WorkList | None, style: SheetStyle) -> Iterator[tuple[str, bytes]]:
+        lineage = queue["lineage"]
+        release = release_title(lineage["is_sample"], lineage["dataset_slug"], lineage["dataset_version"])
+        for name in (name for name in documents.QUEUE_LISTS if name in queue):
+            yield f"{name}.csv", style.csv(queue[name], COLUMNS[name], year=self.year, release=release)
+        if work:
+            rows = [work.as_row(entry, style.language) for entry in work.entries.values()]
+            yield WORK_LIST, style.csv(rows, WORK_LIST_COLUMNS, release=release, **TO_FILL_IN)
+
+    def _document(self, name: str) -> Document | None:
+        content = self.read(self.path(name))
+        return parsed.root if (parsed := self._parsed(name, content, _AnyDocument)) else None
 
     def _placed(self, files: dict[str, bytes]) -> dict[str, bytes]:
         return {self.path(name): content for name, content in files.items()}
@@ -168,3 +190,7 @@ def published_years(folder: Folder) -> Iterator[tuple[YearFiles, YearBasis]]:
 
 def _basis_of(judged: JudgedYear) -> YearBasis:
     return YearBasis.model_validate_json(to_json(judged.lineage))
+
+
+def _style_of(judged: JudgedYear) -> SheetStyle:
+    return SheetStyle(judged.study.settings.language, judged.study.settings.spreadsheet_locale)

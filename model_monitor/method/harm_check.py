@@ -121,6 +121,12 @@ class HarmCheck:
         """How often a batch whose true ratio is 1.1 may ring. One like the reference rings far less often."""
         return min(5 * self.false_alarm_rate, 0.25)
 
+    @cached_property
+    def allowance(self) -> float:
+        """A small reference may have been lucky. This is how far the usual loss could be above its mean, beyond 5%."""
+        shape = self.reference_rows / max(self.spread, 1e-6)
+        return max(float(shape / special.gammaincinv(shape, self.false_alarm_rate)) / 1.05, 1)
+
     def mix_ratio(self, scores: Floats) -> float:
         """The error ratio that such predictions would usually have."""
         return float(np.take(self.hardness, np.searchsorted(self.edges, scores, "right")).mean())
@@ -173,9 +179,10 @@ class HarmCheck:
         total = rows + self.reference_rows
         spread = max((batch_spread * rows + self.spread * self.reference_rows) / total, 1e-6)
         error = np.sqrt(spread * (1 / rows + 1 / self.reference_rows))
-        # Wide enough for both promises: at the line, and on batches like the reference.
+        # Wide enough for both promises: at the line, and on batches like the reference, with half to spare as
+        # the gamma is only an approximation.
         tail = min(
-            self.chance_at_the_line, special.ndtr(special.ndtri(self.false_alarm_rate) + np.log(HURT_RATIO) / error)
+            self.chance_at_the_line, special.ndtr(special.ndtri(self.false_alarm_rate / 2) + np.log(HURT_RATIO) / error)
         )
         high, low = special.fdtri(2 * rows / spread, 2 * self.reference_rows / spread, [1 - tail, tail])
         return max(float(high), 1), max(float(1 / low), 1)
@@ -222,7 +229,9 @@ class _Sample:
     def _is_above(self, ratio: float) -> bool:
         if self._ratio <= ratio or self._ratio / self._chance <= ratio:
             return False
-        has_won = self._drawn.size and log_wealth(self._estimates, ratio)[-1] >= -np.log(self._check.chance_at_the_line)
+        has_won = self._drawn.size and log_wealth(self._estimates, ratio * self._check.allowance)[-1] >= -np.log(
+            self._check.chance_at_the_line
+        )
         return bool(has_won or self._proven / self._chance > ratio)
 
     def _lowest(self) -> float:

@@ -183,7 +183,9 @@ class Monitor:
             far_out=tuple(rows.names.iloc[far_out]) if far_out.size else (),
             bias=bias,
             mix_ratio=self.harm_check.mix_ratio(scores),
-            evidence=() if harm.has_every_label else tuple(log_wealth(harm.estimates, HURT_RATIO).tolist()),
+            evidence=()
+            if harm.has_every_label
+            else tuple(log_wealth(harm.estimates, HURT_RATIO * self.harm_check.allowance).tolist()),
             notes=(*self._notes(rows, truths, harm, far_out), *filter(None, [bias_note])),
         )
         return reading, harm

@@ -12,7 +12,9 @@ from tests.support import PROJECT
 # What a location's assets import, but that can't change a result: it moves bytes, finds inputs or fills the UI.
 PLUMBING = (
     "drift_core.alerts",
+    "education_finance_assets.defs.progress",
     "education_finance_assets.defs.status",
+    "education_finance_assets.reviews",
     "education_finance_assets.outputs.overview",
     "education_finance_assets.outputs.withdrawal",
     "drift_core.errors",

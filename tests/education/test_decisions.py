@@ -52,7 +52,7 @@ def test_the_printed_command_releases_the_queue_and_deleting_it_withdraws_the_qu
     release = pin(faulty())
     offered = next(line for line in run_release(release).output.splitlines() if "--quarantine" in line)
 
-    assert "Fill in --by" in education(*shlex.split(offered)[1:]).output
+    assert "Fill in by" in education(*shlex.split(offered)[1:]).output
     decided = education(*shlex.split(offered)[1:], "--by", "Test Operator", "--reason", "A test")
     assert run_release(release).exit_code == 0
 
@@ -62,7 +62,7 @@ def test_the_printed_command_releases_the_queue_and_deleting_it_withdraws_the_qu
     set_aside = pd.read_csv(OUT / "2022/quarantined.csv", dtype=str)[CODE]
     assert sorted(set_aside) == sorted(faulty().query("form == 7")[CODE])
     assert not {entry[CODE] for entry in queue["review_queue"] + queue["own_history_signals"]} & set(set_aside)
-    assert "150 municipalities were not screened" in (OUT / "2022/report.html").read_text()
+    assert "<dt>quarantined<dd>150<" in (OUT / "2022/report.html").read_text()
 
     DECISIONS.write_text("")
     assert verdict(release, 2022) == ("blocked", [])

@@ -79,7 +79,7 @@ def test_regions_that_draw_together_are_named_as_structure():
     rows[VALUE] *= np.exp(rows["state_code"].map(REGION_BY_STATE).map(level) * np.where(rows["year"] == 2021, 1, 0.4))
     best = report_on(rows).explanations[0]
     assert best.kind == "structure"
-    assert best.summary.startswith("The gaps between regions closed")
+    assert str(best.summary).startswith("The gaps between regions closed")
     assert best.figures["spread_ratio_inside_groups"] == pytest.approx(1, abs=0.06)
 
 

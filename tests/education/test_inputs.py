@@ -45,7 +45,7 @@ def test_the_graph_says_why_a_year_is_out_of_date(release, instance, monkeypatch
     assert why_stale(instance, release) == {year: [] for year in YEARS}
     changes = {
         "limits": {"limits": {"psi": 0.3}},
-        "spreadsheet_format": {"excel_locale": "pt-BR"},
+        "presentation": {"excel_locale": "pt-BR"},
         "release": pin(ROWS.assign(population=9), "other"),
     }
     for source, change in changes.items():
@@ -73,7 +73,8 @@ def test_another_commit_makes_nothing_stale_but_other_code_does(release, monkeyp
 
 
 def test_the_launchpad_shows_every_setting_of_a_run_and_can_change_one(release):
-    assert EducationSettings.model_fields.keys() - StudyResource.model_fields.keys() == {"schedule"}
+    of_no_run = {"schedule", "reviews", "reviewer_header"}
+    assert EducationSettings.model_fields.keys() - StudyResource.model_fields.keys() == of_no_run
     job = definitions(release).resolve_job_def(JOB_NAME)
     shown = dg.validate_run_config(job)["resources"]["study"]["config"]
     assert (shown["manifest_sha256"], shown["limits"]["psi"]) == (release["manifest_sha256"], 0.25)

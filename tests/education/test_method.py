@@ -33,7 +33,7 @@ class TestSchema:
         rows = one_year(["1", "abc", "3", "inf", "5", "6"]).astype({"population": float})
         rows.loc[2, "state_code"], rows.loc[4, CODE], rows.loc[0, "population"] = "XX", "SP00000", 1.5
         rows.loc[5, CODE] = " "
-        assert declare(2020, rows).problems == (
+        assert tuple(map(str, declare(2020, rows).problems)) == (
             "Municipality SP00000: 2 duplicate rows, where there must be one.",
             "Municipality SP00000: population is 1.5, which is not a whole number of people.",
             f"Municipality SP00001: {VALUE} is 'abc', which is not a finite number.",
@@ -45,7 +45,7 @@ class TestSchema:
     @pytest.mark.parametrize("column", [CODE, "state_code", "population", VALUE])
     def test_a_missing_column_is_named_once(self, column):
         history = history_of(STEADY.drop(columns=column))
-        assert history[2020].problems == (f"The required column {column} is missing.",)
+        assert list(map(str, history[2020].problems)) == [f"The required column {column} is missing."]
 
     @pytest.mark.parametrize("cells", [[True, False], pd.to_datetime(["2020-01-01"] * 2)])
     def test_other_types_are_not_numbers(self, cells):

@@ -4,9 +4,13 @@ import csv
 
 import pytest
 from markdown_it import MarkdownIt
+from playwright.sync_api import expect
 
+from drift_core.storage.folder import Folder
 from education_finance_assets.method.declarations import VALUE
-from tests.education.support import OUT, materialise, pin, towns
+from education_finance_assets.outputs.page import year_values
+from education_finance_assets.outputs.year_files import YearFiles
+from tests.education.support import OUT, decide, materialise, pin, towns
 from tests.support import read_json, write_settings
 
 NAMES = ["=1+1", "<script>window.ran = 1</script>|![x](http://x.invalid)", "Água Boa"]
@@ -30,27 +34,78 @@ def show(page, year):
     return page.inner_text("main")
 
 
+def names(page):
+    return page.locator(".entries > li:visible strong").all_inner_texts()
+
+
 def test_a_queue_can_be_searched_filtered_and_sorted(release, page):
     materialise(release, 2022)
-    entries = read_json(OUT / "2022/review_queue.json")["review_queue"]
+    signals = read_json(OUT / "2022/review_queue.json")["review_queue"]
     text = show(page, 2022)
-
-    def names():
-        return page.locator("#peers li:visible strong").all_inner_texts()
-
-    assert names() == [entry["municipality_name"] for entry in entries]
-    assert set(NAMES) <= set(names())
-    declared, peers, past = (f"R$\xa0{entries[0][f'{key}_brl']:,.0f}" for key in ("declared", "peer_median", "past"))
-    assert f"Declared {declared} per student; similar municipalities about {peers}; last year {past}." in text
+    page.select_option("#list", "review_queue")
+    assert names(page) == [entry["municipality_name"] for entry in signals]
+    assert set(NAMES) <= set(names(page))
+    declared, peers = (signals[0][f"{key}_brl"] for key in ("declared", "peer_median"))
+    assert f"Declared R$\xa0{declared:,.0f} per student, {declared / peers:.1f} times the R$\xa0{peers:,.0f}" in text
     assert "Intended use" in text
     assert release["manifest_sha256"] in text
+    assert all((OUT / "2022" / link.get_attribute("href")).exists() for link in page.locator("#spreadsheets a").all())
 
-    page.select_option("#sort", "value")
-    assert names() == [entry["municipality_name"] for entry in sorted(entries, key=lambda e: -e["declared_brl"])]
+    page.select_option("#sort", "population")
+    by_people = sorted(signals, key=lambda entry: (-entry["population"], entry["municipality_code"]))
+    assert names(page) == [entry["municipality_name"] for entry in by_people]
     page.select_option("#state", "BA")
-    assert set(names()) == {entry["municipality_name"] for entry in entries if entry["state_code"] == "BA"}
-    page.fill("#search", "AGUA")
-    assert names() == ["Água Boa"]
+    in_bahia = [entry["municipality_name"] for entry in by_people if entry["state_code"] == "BA"]
+    assert names(page) == in_bahia
+
+    page.goto("about:blank")
+    page.go_back()
+    expect(page.locator(".entries > li:visible strong")).to_have_text(in_bahia)
+    assert page.input_value("#state") == "BA"
+    page.select_option("#state", "RR")
+    assert (names(page), page.locator(".figures:visible dd").all_inner_texts()) == ([], ["0"] * 5)
+
+
+def test_a_search_says_what_became_of_any_municipality(page):
+    rows = towns({2021: 1, 2022: 1})
+    for row, name in {0: "Olho d'Água", 10: "Dix-Sept Rosado", 11: "Douradoquara", 12: "Sumida"}.items():
+        rows.loc[[row, row + 600], ["municipality_name", "state_code"]] = name, "MG"
+    release = pin(rows.assign(form=rows["municipality_name"] == "Douradoquara").drop(612))
+    decide(release, 2022, "--quarantine", "form=true")
+    materialise(release, 2022)
+    show(page, 2022)
+    for typed, shown, said in [
+        ("olho d\N{RIGHT SINGLE QUOTATION MARK}agua", ["Olho d'Água"], ""),
+        ("dix sept", [], "Dix-Sept Rosado, MG (1000100) was screened, and nothing about it was unusual."),
+        ("Douradoquara, MG", [], "Douradoquara, MG (1000110) was quarantined by a decision, and so not screened."),
+        ("1000120", ["Sumida"], ""),
+        ("Atlantis", [], "No municipality matches that search."),
+    ]:
+        page.fill("#search", typed)
+        assert (names(page), page.inner_text("#others")) == (shown, said)
+    assert "Has no declaration for 2022. Its last was for 2021." in page.text_content("#m1000120")
+
+
+def test_a_picture_rises_where_the_value_rose(release):
+    materialise(release, 2022)
+    work = YearFiles(Folder(OUT), 2022).work_list()
+    picture = year_values(read_json(OUT / "2022/drift_report.json"), work, "en")["picture"]
+    for signal in work.queue["review_queue"]:
+        (_, before), (_, now) = picture(work.entries[signal["municipality_code"]]).own
+        assert (now < before) == (signal["declared_brl"] > signal["past_brl"])
+
+
+def test_portuguese_has_its_own_words_and_numbers_and_the_same_keys(release, page):
+    materialise(release, 2022)
+    english = read_json(OUT / "2022/review_queue.json")["review_queue"]
+    for year in (2022, 2023):
+        materialise(release | {"language": "pt-BR"}, year)
+    assert read_json(OUT / "2022/review_queue.json")["review_queue"] == english
+    assert f"Declarou R$\xa0{english[0]['declared_brl']:,.0f} por aluno".replace(",", ".") in show(page, 2022)
+    assert "As 150 linhas em que" in show(page, 2023)
+    titles, first, *_ = (OUT / "2022/review_queue.csv").read_text("utf-8-sig").splitlines()
+    assert titles.startswith("código do município;município;UF")
+    assert f";{english[0]['declared_brl']};".replace(".", ",") in first
 
 
 def test_a_blocked_page_explains_itself_and_names_nobody(release, page):
@@ -61,7 +116,7 @@ def test_a_blocked_page_explains_itself_and_names_nobody(release, page):
     assert "These limits differ from the defaults: psi" in text
     assert "education-finance decide --year 2023 --quarantine 'form=<script>" in text
     assert page.locator("#gates tr").count() == 15
-    assert page.evaluate("document.querySelector('img').naturalWidth") > 0
+    assert page.locator("#histogram .now").bounding_box()["height"] > 20
     assert "Exemplo" not in page.content()
 
 

@@ -104,7 +104,8 @@ def test_the_rule_counts_before_any_decision(table):
 def test_the_damage_table(table, damage):
     report = report_on(damage, table, 2022)
     assert damage.gate in report.verdict.failed_gates if damage.gate else report.verdict.status == "passed"
-    assert damage.says in report.explanations[0].summary if damage.gate or damage.says else not report.explanations
+    said = [str(found.summary) for found in report.explanations]
+    assert damage.says in said[0] if damage.gate or damage.says else not said
 
 
 @pytest.mark.parametrize("state", ["MA", "AL", "AM"])

@@ -149,3 +149,10 @@ def test_the_documented_example_and_its_asset_check():
     assert outcome() == (False, "hurt", "ERROR", True)
     Path("labels.csv").unlink()
     assert outcome() == (True, "needs_labels", "WARN", False)
+
+
+def test_the_documented_classifier():
+    runpy.run_path(str(PROJECT / "examples/digits.py"), run_name="__main__")
+    tables = ["--reference", "digits_reference.csv", "--batch", "digits_batch.csv", "--labels", "digits_batch.csv"]
+    result = invoke(app, "check", *tables, "--id", "picture", "--prediction", "predicted", "--target", "digit")
+    assert (result.exit_code, read_json("output/check/check.json")["task"]) == (3, "multiclass")

@@ -108,9 +108,9 @@ def test_new_limits_code_or_years_run_a_blocked_year_again_without_a_second_aler
     daemon.serve(ROWS[:400])
     daemon.catch_up()
     daemon.serve(ROWS[:400], limits={"signal_rate": 0.06})
-    assert (daemon.catch_up(on_cron=False), daemon.catch_up()) == ([], [2021, 2022])
+    assert (daemon.catch_up(on_cron=False), daemon.catch_up()) == ([2021, 2022], [])
     monkeypatch.setattr(study.Code, "version", lambda _: "a mended gate")
-    assert daemon.catch_up() == [2021, 2022]
+    assert (daemon.catch_up(on_cron=False), daemon.catch_up()) == ([], [2021, 2022])
     daemon.serve(ROWS, "longer")
     assert daemon.catch_up() == [2021, 2022, 2023]
     assert daemon.alerts() == ["BLOCKED: drift_report 2022", "BLOCKED: drift_report 2023"]

@@ -106,7 +106,7 @@ def test_from_an_empty_history_to_a_queue_and_back_in_the_browser(page, real_dat
             page.locator("a[href='/assets/overview']").click()
             with page.expect_popup() as opened:
                 page.get_by_role("link", name=first_link).click()
-            expect(opened.value.locator("body")).to_contain_text("64 are unlike their peers")
+            expect(opened.value.locator("body")).to_contain_text("Unlike their peers: 64 in all states")
 
             Path("decisions.toml").write_text("")
             assert outcomes(ui.finished_runs(12)[9:]) == blocked
@@ -116,7 +116,7 @@ def test_from_an_empty_history_to_a_queue_and_back_in_the_browser(page, real_dat
             expect(page.get_by_role("row", name=re.compile("^signals"))).to_contain_text("none")
             page.goto(ui.desk)
             expect(page.locator("#year-2023")).to_contain_text("There is no queue")
-            assert requests.get(first_link.replace("report.html", "review_queue.csv")).status_code == 404
+            assert requests.get(f"{first_link}review_queue.csv").status_code == 404
 
             eventually(lambda: "BLOCKED: drift_report 2023" in [each["title"] for each in hook.received[3:]])
             after_two_more_ticks(ui, "alerts", "alerts")
@@ -169,14 +169,13 @@ def test_the_lab_and_the_alerts_that_the_released_version_left_waiting(page):
         hook.is_up = True
         with serve() as ui:
             assert "A preview sends nothing" in ui.preview("alerts", "alerts")
+            materialise_all(page, ui, "california_drift_lab/jobs/whole_lab")
+            assert ui.finished_runs(3)[-1]["status"] == "SUCCESS"
+            assert read_json("output/sample/lab/summary.json")["scenarios"]["pricier"]["hurt"] == 100
             page.goto(f"{ui.url}/assets/batch_results?view=partitions&partition=same-03")
             page.get_by_role("button", name="Materialize").first.click()
             expect(page.get_by_role("dialog")).to_contain_text("same-03")
             expect(page.locator("body")).not_to_contain_text("Could not find partition")
-
-            materialise_all(page, ui, "california_drift_lab/jobs/whole_lab")
-            assert ui.finished_runs(3)[-1]["status"] == "SUCCESS"
-            assert read_json("output/sample/lab/summary.json")["scenarios"]["pricier"]["hurt"] == 100
             page.goto(ui.desk)
             page.get_by_role("link", name="Lab: report").click()
             expect(page.locator("body")).to_contain_text("Every monitor, ranked")

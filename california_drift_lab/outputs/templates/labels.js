@@ -23,7 +23,7 @@ function update() {
 
   byId("dots").replaceChildren();
   for (const tick of [0.5, 1, 2, 4]) {
-    draw("line", { x1: x(tick), x2: x(tick), y1: 5, y2: 300, stroke: "#d9dee3" });
+    draw("line", { x1: x(tick), x2: x(tick), y1: 5, y2: 300, class: "axis" });
     draw("text", { x: x(tick), y: 320, "text-anchor": "middle" }, `${tick} × usual`);
   }
   kinds.forEach((kind, row) => {
@@ -32,13 +32,15 @@ function update() {
     draw("text", { x: 0, y: top + 26 }, kind);
     draw("text", { x: 760, y: top + 26, id: `rang-${kind}` }, `rang on ${own.filter(rings).length} of ${own.length}`);
     own.forEach((batch, index) => {
-      const colour = batch.isHurt ? "#d55e00" : "#1f6fb2";
+      const colour = batch.isHurt ? "var(--orange)" : "var(--blue)";
       const place = { cx: x(ratio(batch)), cy: top + (42 * index) / own.length, r: 2.8 };
       draw("circle", { ...place, stroke: colour, fill: rings(batch) ? colour : "none", opacity: 0.8 });
     });
   });
-  draw("line", { x1: x(line), x2: x(line), y1: 5, y2: 300, stroke: "#1c2329", "stroke-width": 2 });
+  draw("line", { x1: x(line), x2: x(line), y1: 5, y2: 300, stroke: "var(--ink)", "stroke-width": 2 });
 }
 
 for (const id of ["line", "labels"]) byId(id).addEventListener("input", update);
+// After Back, a browser restores the controls only once the page has been shown.
+addEventListener("pageshow", () => setTimeout(update));
 update();

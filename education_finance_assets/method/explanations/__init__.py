@@ -14,6 +14,7 @@ from education_finance_assets.method.explanations.slips import explain_slips
 from education_finance_assets.method.gates.measures import DISTRIBUTION_GATES, Expectation
 from education_finance_assets.method.gates.verdict import Verdict
 from education_finance_assets.method.model.features import Features
+from education_finance_assets.words import text
 
 __all__ = ["Explanation", "explain"]
 
@@ -23,7 +24,11 @@ def explain(
 ) -> tuple[Explanation, ...]:
     """The best first. `signals` marks the rows on each list, and is empty for a year that has no queue."""
     if problems := verdict.schema_problems:
-        summary = f"The year breaks the schema (problems: {len(problems):,}), starting with this one. {problems[0]}"
+        summary = text(
+            "The year breaks the schema (problems: {count:,}), starting with this one. {first}",
+            count=len(problems),
+            first=problems[0],
+        )
         return (Explanation("schema", summary),)
     change = Change.between(year, expected, verdict)
     row_sets = find_row_sets(declarations, change)
@@ -35,10 +40,15 @@ def explain(
     found = [*slips, *missing]
 
     if {*verdict.unmeasured_gates} & {*DISTRIBUTION_GATES} or (verdict.unmeasured_gates and not slips):
-        summary = (
-            f"{', '.join(verdict.unmeasured_gates)} can't be computed from {len(year.usable):,} usable values in "
-            f"{year.year} and {len(change.reference.usable):,} in {change.reference.year}: each year needs at least "
-            f"{MIN_VALUES}, not mostly equal, with a region in common."
+        summary = text(
+            "{gates} can't be computed from {count:,} usable values in {year} and {count_before:,} in {before}: each "
+            "year needs at least {least}, not mostly equal, with a region in common.",
+            gates=", ".join(verdict.unmeasured_gates),
+            count=len(year.usable),
+            year=year.year,
+            count_before=len(change.reference.usable),
+            before=change.reference.year,
+            least=MIN_VALUES,
         )
         return (Explanation("not_computable", summary), *found, *echoes)
     if change.gates and not verdict.unmeasured_gates:
@@ -50,8 +60,9 @@ def _explain_distribution(change: Change, row_sets: Sequence[RowSet], is_explain
     ranked = sorted([*explain_by_rows(change, row_sets), explain_by_structure(change)], key=lambda each: -each.merit)
     if is_explained or any((each.share_of_change or 0) >= ENOUGH for each in ranked):
         return ranked
-    summary = (
-        "No single set of rows and no move between regions accounts for most of the change since "
-        f"{change.reference.year}, so nothing in the release explains it."
+    summary = text(
+        "No single set of rows and no move between regions accounts for most of the change since {year}, so nothing "
+        "in the release explains it.",
+        year=change.reference.year,
     )
     return [Explanation("unexplained", summary), *ranked]

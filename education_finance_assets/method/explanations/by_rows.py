@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from drift_core.display.language import Text
 from drift_core.statistics.values import MIN_VALUES, Mask, finite
 from education_finance_assets.method.declarations import VALUE
 from education_finance_assets.method.explanations.change import Change, Explanation
@@ -12,6 +13,7 @@ from education_finance_assets.method.explanations.row_sets import MIN_ROWS, RowS
 from education_finance_assets.method.gates.measures import spread_ratio
 from education_finance_assets.method.model.features import FEATURE
 from education_finance_assets.method.model.peer_model import is_signal
+from education_finance_assets.words import text
 
 MIN_SHARE = 0.25
 # A set must stray this many times as far as the rest, from the movement that the rest have in common.
@@ -26,23 +28,29 @@ def explain_by_rows(change: Change, row_sets: Sequence[RowSet]) -> list[Explanat
         # The set leaves both years. Taken from one alone, any far-lying region would seem to explain a wider spread.
         share = change.share_removed(change.now[~rows.members], change.before[~rows.members])
         if share >= max(MIN_SHARE, rows.members.mean()):
-            draft = Explanation("rows", "", share, rows.column, rows.value, share_of_rows=float(rows.members.mean()))
+            draft = Explanation(
+                "rows", rows.title, share, rows.column, rows.value, share_of_rows=float(rows.members.mean())
+            )
             candidates.append((rows, draft))
     return [_describe(change, rows, draft) for rows, draft in best_distinct(candidates)]
 
 
 def explain_missing(change: Change, row_sets: Sequence[RowSet]) -> list[Explanation]:
     is_lost = ((change.before[VALUE] > 0) & ~(change.now[VALUE] > 0)).to_numpy()
-    lost = f"{is_lost.sum():,} municipalities that had a usable value in {change.reference.year} and have none now"
+    lost = text(
+        "{count:,} municipalities that had a usable value in {year} and have none now",
+        count=is_lost.sum(),
+        year=change.reference.year,
+    )
     candidates = []
     for rows in row_sets:
         held, share_of_rows = int(is_lost[rows.members].sum()), float(rows.members.mean())
         share = held / int(is_lost.sum())
         if share >= max(MIN_SHARE, MIN_CONTRAST * share_of_rows):
-            summary = f"{rows.title} hold {held:,} of the {lost}."
+            summary = text("{rows} hold {held:,} of the {lost}.", rows=rows.title, held=held, lost=lost)
             found = Explanation("missing_rows", summary, share, rows.column, rows.value, rows.size, share_of_rows)
             candidates.append((rows, found))
-    scattered = Explanation("unexplained", f"Nothing in the release sets apart the {lost}.")
+    scattered = Explanation("unexplained", text("Nothing in the release sets apart the {lost}.", lost=lost))
     return [explanation for _, explanation in best_distinct(candidates)] or [scattered]
 
 
@@ -56,13 +64,17 @@ def moved_unlike_the_rest(change: Change, members: Mask) -> bool:
     return bool(np.abs(inside - common).mean() > MIN_CONTRAST * np.abs(outside - common).mean())
 
 
-def growth_of(change: Change, rows: RowSet) -> tuple[dict[str, float | None], str]:
+def growth_of(change: Change, rows: RowSet) -> tuple[dict[str, float | None], Text | str]:
     """How the set's values moved beside the rest's, in figures and as the end of a sentence."""
     growth = (change.now[VALUE] / change.before[VALUE])[change.now[FEATURE].notna() & change.before[FEATURE].notna()]
     is_inside = rows.members[growth.index]
     inside, outside = (float(part.median()) if len(part) else None for part in (growth[is_inside], growth[~is_inside]))
     clause = (
-        f": their values are typically {inside:.2f} times what they were, against {outside:.2f} for the rest"
+        text(
+            ": their values are typically {inside:.2f} times what they were, against {outside:.2f} for the rest",
+            inside=inside,
+            outside=outside,
+        )
         if inside and outside
         else ""
     )
@@ -72,15 +84,22 @@ def growth_of(change: Change, rows: RowSet) -> tuple[dict[str, float | None], st
 def _describe(change: Change, rows: RowSet, draft: Explanation) -> Explanation:
     declared, (growth, clause) = rows.declared_in(change.year), growth_of(change, rows)
     signals = is_signal(change.expected.model.score(change.year.rows))
-    summary = (
-        f"{declared.title} go with {draft.share_of_change:.0%} of the change since {change.reference.year}{clause}"
+    opening = text(
+        "{rows} go with {share:.0%} of the change since {year}",
+        rows=declared.title,
+        share=draft.share_of_change,
+        year=change.reference.year,
     )
-    if signals.any():
-        summary += f", and they hold {signals[declared.members].sum():,} of the {signals.sum():,} would-be signals"
+    held = text(
+        ", and they hold {part:,} of the {whole:,} would-be signals",
+        part=signals[declared.members].sum(),
+        whole=signals.sum(),
+    )
+    summary = Text.joined([opening, clause, held if signals.any() else "", "."], "")
     figures = {
         **growth,
         "would_be_signals": int(signals[declared.members].sum()),
         "all_would_be_signals": int(signals.sum()),
         **change.quarantine_figures(declared.members),
     }
-    return replace(draft, summary=f"{summary}.", rows=declared.size, figures=figures)
+    return replace(draft, summary=summary, rows=declared.size, figures=figures)

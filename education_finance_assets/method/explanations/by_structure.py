@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from drift_core.display.language import Text
 from education_finance_assets.method.explanations.change import ENOUGH, Change, Explanation
 from education_finance_assets.method.gates.measures import regional_medians, spread_ratio
 from education_finance_assets.method.model.features import FEATURE
+from education_finance_assets.words import name_of, text
 
 
 def explain_by_structure(change: Change) -> Explanation:
@@ -21,18 +23,30 @@ def explain_by_structure(change: Change) -> Explanation:
     share = change.share_removed(put_back, before)
 
     old, new = regions.loc[moves.index[0]]
-    furthest = f"the {moves.index[0]} moved most, from {np.exp(old):.2f} to {np.exp(new):.2f} times the national median"
-    since = change.reference.year
+    furthest = text(
+        "the {region} moved most, from {old:.2f} to {new:.2f} times the national median",
+        region=name_of(str(moves.index[0])),
+        old=np.exp(old),
+        new=np.exp(new),
+    )
     is_regional = share >= ENOUGH and change.verdict.limits.allows("spread_ratio", inside)
     if is_regional:
-        summary = (
-            f"The gaps between regions {'closed' if gap_now < gap_before else 'widened'}, which goes with {share:.0%} "
-            f"of the change since {since}: {furthest}, while the spread inside peer groups {_times(inside)}."
+        summary = text(
+            "The gaps between regions {did}, which goes with {share:.0%} of the change since {year}: {furthest}, "
+            "while the spread inside peer groups {inside}.",
+            did=text("closed") if gap_now < gap_before else text("widened"),
+            share=share,
+            year=change.reference.year,
+            furthest=furthest,
+            inside=_times(inside),
         )
     else:
-        summary = (
-            f"Since {since}, the spread inside peer groups {_times(inside)} and the spread between them "
-            f"{_times(between)}{f'; of the regions, {furthest}' if len(regions) > 1 else ''}."
+        summary = text(
+            "Since {year}, the spread inside peer groups {inside} and the spread between them {between}{regions}.",
+            year=change.reference.year,
+            inside=_times(inside),
+            between=_times(between),
+            regions=text("; of the regions, {furthest}", furthest=furthest) if len(regions) > 1 else "",
         )
     figures = {
         "spread_ratio_inside_groups": inside,
@@ -46,5 +60,5 @@ def _group_medians(rows: pd.DataFrame) -> pd.Series:
     return rows.groupby("peer_group")[FEATURE].transform("median")
 
 
-def _times(ratio: float | None) -> str:
-    return "can't be measured" if ratio is None else f"is {ratio:.2f} times what it was"
+def _times(ratio: float | None) -> Text:
+    return text("can't be measured") if ratio is None else text("is {ratio:.2f} times what it was", ratio=ratio)

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from drift_core.display.language import Text
 from drift_core.statistics.values import Mask
 from education_finance_assets.method.decisions import MAX_QUARANTINED_SHARE, Cell
 from education_finance_assets.method.gates.measures import (
@@ -27,7 +28,7 @@ class Explanation:
     kind: Literal[
         "rows", "missing_rows", "structure", "slip", "common_cause", "unexplained", "schema", "not_computable"
     ]
-    summary: str
+    summary: Text
     share_of_change: float | None = None
     column: str | None = None
     value: Cell = None

@@ -5,18 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
+from drift_core.display.language import Text
 from drift_core.statistics.values import Mask
 from education_finance_assets.method.explanations.by_rows import MIN_SHARE, growth_of, moved_unlike_the_rest
 from education_finance_assets.method.explanations.change import Change, Explanation
 from education_finance_assets.method.explanations.row_sets import MIN_ROWS, RowSet, best_distinct
 from education_finance_assets.method.model.features import FEATURE
+from education_finance_assets.words import mark, text
 
 # Whole regions differ by a few times in how often they are listed, year after year. A fault differs by more.
 MIN_RATE_RATIO = 8
 
+_HELD = {
+    "review_queue": mark("{part:,} of the {whole:,} that are unlike their peers"),
+    "own_history_signals": mark("{part:,} of the {whole:,} that are unlike their own past"),
+}
+
 
 def explain_signals(change: Change, row_sets: Sequence[RowSet], signals: Mapping[str, Mask]) -> list[Explanation]:
-    """`signals` marks the year's rows on each list, by the words that end "signals that are …"."""
+    """`signals` marks the year's rows on each list, by the list's name."""
     is_screened = change.year.rows[FEATURE].notna().to_numpy()
     candidates = []
     for rows in row_sets:
@@ -24,7 +31,9 @@ def explain_signals(change: Change, row_sets: Sequence[RowSet], signals: Mapping
         shares = [_crowded_share(listed[inside], listed[is_screened & ~inside]) for listed in signals.values()]
         # Rows that were always unlike their peers are no fault of this year's.
         if max(shares) >= MIN_SHARE and moved_unlike_the_rest(change, rows.members):
-            draft = Explanation("common_cause", "", max(shares), rows.column, rows.value, None, float(inside.mean()))
+            draft = Explanation(
+                "common_cause", rows.title, max(shares), rows.column, rows.value, None, float(inside.mean())
+            )
             candidates.append((rows, draft))
     return [_describe(change, rows, draft, signals) for rows, draft in best_distinct(candidates)]
 
@@ -39,7 +48,15 @@ def _crowded_share(inside: Mask, outside: Mask) -> float:
 def _describe(change: Change, rows: RowSet, draft: Explanation, signals: Mapping[str, Mask]) -> Explanation:
     declared, (growth, clause) = rows.declared_in(change.year), growth_of(change, rows)
     held = {name: [int(np.sum(listed & declared.members)), int(listed.sum())] for name, listed in signals.items()}
-    counts = " and ".join(f"{part:,} of the {whole:,} that are {name}" for name, (part, whole) in held.items() if part)
-    summary = f"Many signals may have one cause. {declared.title} hold {counts}{clause}."
+    counts: list[Text | str] = [
+        text(_HELD[name], part=part, whole=whole) for name, (part, whole) in held.items() if part
+    ]
+    both = counts[0] if len(counts) == 1 else text("{first} and {second}", first=counts[0], second=counts[1])
+    summary = text(
+        "Many signals may have one cause. {rows} hold {counts}{growth}.",
+        rows=declared.title,
+        counts=both,
+        growth=clause,
+    )
     figures = {**growth, "signals_held": held, **change.quarantine_figures(declared.members)}
     return replace(draft, summary=summary, rows=declared.size, share_of_change=None, figures=figures)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from drift_core.display.language import Text
 from drift_core.statistics.values import Mask
 from drift_core.tables.cells import as_own_type
 from education_finance_assets.method.decisions import MAX_QUARANTINED_SHARE, Cell, as_typed, columns_of
@@ -13,6 +14,7 @@ from education_finance_assets.method.declarations import CODE, STATE, VALUE, YEA
 from education_finance_assets.method.explanations.change import Change, Explanation
 from education_finance_assets.method.model.features import Features
 from education_finance_assets.method.peers import DERIVED_COLUMNS
+from education_finance_assets.words import rows_where, text
 
 MIN_ROWS = 10
 # A value is frequent from this share of the rows. No column can have more than 200 such values.
@@ -36,9 +38,8 @@ class RowSet:
         return replace(self, members=self.members[: len(year.rows)])
 
     @property
-    def title(self) -> str:
-        shown = "missing" if self.value is None else as_typed(self.value)
-        return f"The {self.size:,} rows whose {self.column} is {shown}"
+    def title(self) -> Text:
+        return text("The {count:,} rows {which}", count=self.size, which=rows_where(self.column, as_typed(self.value)))
 
 
 def find_row_sets(declarations: Declarations, change: Change) -> list[RowSet]:

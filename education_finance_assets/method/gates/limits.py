@@ -4,6 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from drift_core.display.language import Text
+from education_finance_assets.words import text
+
 _Positive = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
 # So that 5, meant as 5%, can't switch a gate off.
 _Share = Annotated[_Positive, Field(le=1)]
@@ -49,11 +52,17 @@ class Limits(BaseModel):
             return bool(limit[0] <= measure <= limit[1])
         return bool(measure >= limit if gate in _FLOORS else measure <= limit)
 
-    def describe(self, gate: str) -> str:
+    def describe(self, gate: str) -> Text:
         limit = getattr(self, gate)
         if isinstance(limit, tuple):
-            return f"{limit[0]:g} to {limit[1]:g}"
-        return f"at {'least' if gate in _FLOORS else 'most'} {limit:g}"
+            return text("{low:g} to {high:g}", low=limit[0], high=limit[1])
+        return text("at least {limit:g}", limit=limit) if gate in _FLOORS else text("at most {limit:g}", limit=limit)
+
+    def reading(self, gate: str, measure: float | None) -> Text:
+        """A gate's measure beside its limit."""
+        if measure is None:
+            return text("can't be computed (limit: {limit})", limit=self.describe(gate))
+        return text("{measure:.4f} (limit: {limit})", measure=measure, limit=self.describe(gate))
 
     @property
     def changed(self) -> list[str]:

@@ -13,23 +13,28 @@ from education_finance_assets.method.declarations import CODE, VALUE
 from education_finance_assets.method.gates import damage
 from education_finance_assets.method.model.features import FEATURE, Features
 from education_finance_assets.method.model.peer_model import PeerModel, is_signal
+from education_finance_assets.words import mark
 
 SCHEMA_GATE = "schema"
 GATES = {
-    SCHEMA_GATE: "Required columns, values of the right type, one row per municipality and known states.",
-    "missingness_delta": "The rise in the share of municipalities that have no usable value.",
-    "psi": "How far the distribution's shape moved: the population stability index on the reference's deciles.",
-    "median_log_shift": "The largest move of a macro-region's median, relative to the national one.",
-    "spread_ratio": "How spread out the year is, as its MAD divided by the reference year's.",
-    "signal_rate": "The share of the year's usable rows that would be signals.",
-    "own_past_agreement": "Whether municipalities keep their rank within their state: 0 is scrambled, and 1 a copy.",
-    "state_agreement": "The same in the state that agrees least, given the benefit of chance.",
-    "repeated_values": "The share of values that are an earlier year's times one factor, or all the same.",
-    "identity_changes": "The share of rows that changed state, or bear another's name or code.",
-    "peer_group_churn": "The share of municipalities that changed peer group, or are new.",
-    "coverage": "The largest share of a macro-region's known municipalities that has no usable value.",
-    "nominal_growth": "The national median in reais over the reference year's, per year between them.",
-    "baseline_fit": "How widely scores spread in peer groups, against the training years. Too little empties the queue.",
+    SCHEMA_GATE: mark("Required columns, values of the right type, one row per municipality and known states."),
+    "missingness_delta": mark("The rise in the share of municipalities that have no usable value."),
+    "psi": mark("How far the distribution's shape moved: the population stability index on the reference's deciles."),
+    "median_log_shift": mark("The largest move of a macro-region's median, relative to the national one."),
+    "spread_ratio": mark("How spread out the year is, as its MAD divided by the reference year's."),
+    "signal_rate": mark("The share of the year's usable rows that would be signals."),
+    "own_past_agreement": mark(
+        "Whether municipalities keep their rank within their state: 0 is scrambled, and 1 a copy."
+    ),
+    "state_agreement": mark("The same in the state that agrees least, given the benefit of chance."),
+    "repeated_values": mark("The share of values that are an earlier year's times one factor, or all the same."),
+    "identity_changes": mark("The share of rows that changed state, or bear another's name or code."),
+    "peer_group_churn": mark("The share of municipalities that changed peer group, or are new."),
+    "coverage": mark("The largest share of a macro-region's known municipalities that has no usable value."),
+    "nominal_growth": mark("The national median in reais over the reference year's, per year between them."),
+    "baseline_fit": mark(
+        "How widely scores spread in peer groups, against the training years. Too little empties the queue."
+    ),
 }
 MEASURED_GATES = tuple(gate for gate in GATES if gate != SCHEMA_GATE)
 # These compare the usable values as a whole.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from drift_core.display.language import Text
 from education_finance_assets.method.decisions import Acceptance, Decision, Failure, Lapse, Quarantine, unreplaced
 from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.gates.measures import (
@@ -13,6 +14,7 @@ from education_finance_assets.method.gates.measures import (
     measure,
 )
 from education_finance_assets.method.model.features import Features
+from education_finance_assets.words import text
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Verdict:
     measures: Measures
     limits: Limits
     failed_gates: tuple[str, ...]
-    schema_problems: tuple[str, ...]
+    schema_problems: tuple[Text, ...]
     # The year's own decisions: those in force, and those that no longer are.
     decisions: tuple[Decision, ...]
     lapsed: tuple[Lapse, ...]
@@ -49,25 +51,26 @@ class Verdict:
         return [gate for gate, value in self.measures.items() if value is None]
 
     @property
-    def obstacle_to_acceptance(self) -> str | None:
+    def obstacle_to_acceptance(self) -> Text | None:
         if self.acceptance:
-            return "it is accepted already"
+            return text("it is accepted already")
         if self.schema_problems:
-            return "the schema gate can't be accepted, so the rows must be mended"
+            return text("the schema gate can't be accepted, so the rows must be mended")
         if self.unmeasured_gates:
-            return f"{', '.join(self.unmeasured_gates)} can't be computed, and so can't be accepted"
-        return None if self.failed_gates else "the year passes its gates without it"
+            return text("{gates} can't be computed, and so can't be accepted", gates=", ".join(self.unmeasured_gates))
+        return None if self.failed_gates else text("the year passes its gates without it")
 
     def failure(self, reference: Features) -> Failure:
         return Failure(self.failed_gates, self.reference_year, reference.usable, self.obstacle_to_acceptance)
 
-    def reading(self, gate: str) -> str:
-        """A gate's measure beside its limit."""
+    def reading(self, gate: str) -> Text:
         if gate == SCHEMA_GATE:
-            return f"{len(self.schema_problems):,} found (limit: no problems)"
-        value = self.measures[gate]
-        shown = "can't be computed" if value is None else f"{value:.4f}"
-        return f"{shown} (limit: {self.limits.describe(gate)})"
+            return schema_reading(len(self.schema_problems))
+        return self.limits.reading(gate, self.measures[gate])
+
+
+def schema_reading(problems: int) -> Text:
+    return text("{count:,} found (limit: no problems)", count=problems)
 
 
 def judge(year: Features, expected: Expectation, limits: Limits) -> Verdict:

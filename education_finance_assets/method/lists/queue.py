@@ -1,12 +1,14 @@
 """The declarations that a person should read first, and what that list may be used for."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from drift_core.errors import BlockedError, UsageError
+from drift_core.statistics.values import Floats
 from education_finance_assets.method.declarations import CODE, NAME, POPULATION, STATE, VALUE, YEAR, Declarations
 from education_finance_assets.method.gates.past import Past
 from education_finance_assets.method.gates.verdict import Verdict
@@ -50,6 +52,25 @@ def require_supported(use: str) -> None:
         )
 
 
+@dataclass(frozen=True)
+class Listings:
+    """In which earlier years each municipality was on each list, by code."""
+
+    peers: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    own_past: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    any_list: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+
+    def then(self, year: int, queue: Queue) -> "Listings":
+        def extended(earlier: Mapping[str, tuple[int, ...]], *lists: pd.DataFrame) -> dict[str, tuple[int, ...]]:
+            return {**earlier, **{code: (*earlier.get(code, ()), year) for rows in lists for code in rows[CODE]}}
+
+        peers, own = queue.peer_signals, queue.own_history_signals
+        others = queue.rule_signals, queue.unusable, queue.absent
+        return Listings(
+            extended(self.peers, peers), extended(self.own_past, own), extended(self.any_list, peers, own, *others)
+        )
+
+
 def build_queue(declarations: Declarations, year: Features, past: Past, registry: Registry, verdict: Verdict) -> Queue:
     if verdict.is_blocked:
         raise BlockedError(
@@ -57,15 +78,16 @@ def build_queue(declarations: Declarations, year: Features, past: Past, registry
             "Its report.html says why, and what to do next."
         )
     changes, peer_z = own_changes(year, past, registry), registry.peer_model.score(year.rows)
-    declared_by_peers = year.usable.groupby("peer_group", observed=False)[VALUE].median().round(2)
     entries = listing(year).assign(
-        peer_median_brl=declared_by_peers.reindex(year.rows["peer_group"]).to_numpy(),
+        peer_median_brl=peer_medians(year),
         past_year=changes["past_year"],
         past_brl=changes["past_brl"],
     )
     own = _ranked(entries.join(changes[["expected_brl", "is_back_to_normal", "robust_z"]])[changes["is_signal"]])
     unusable = entries.assign(reason=year.rows[EXCLUSION].astype("str"), **_FLAGS)
-    rules = listing(year)[~year.is_quarantined].join(apply_rules(declarations), how="inner")
+    rules = entries.drop(columns=["past_year", "past_brl"])[~year.is_quarantined].join(
+        apply_rules(declarations), how="inner"
+    )
     return Queue(
         rows_screened=len(year.usable),
         rows_compared_with_own_past=int(changes["robust_z"].count()),
@@ -81,6 +103,12 @@ def build_queue(declarations: Declarations, year: Features, past: Past, registry
 def own_changes(year: Features, past: Past, registry: Registry) -> pd.DataFrame:
     last = registry.window.reference_year
     return score_changes(year, [each.features for each in past.trusted if each.year <= last])
+
+
+def peer_medians(year: Features) -> Floats:
+    """For each row, the median of what its peer group declared that year."""
+    by_group = year.usable.groupby("peer_group", observed=False)[VALUE].median().round(2)
+    return by_group.to_numpy(dtype=float).take(year.rows["peer_group"].cat.codes)
 
 
 def listing(year: Features) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from drift_core.display.language import Text
 from drift_core.statistics.values import Mask
 from drift_core.tables.cells import as_number
 from education_finance_assets.method import peers
@@ -41,7 +42,7 @@ class Features:
     # One row per declaration, in the same order; none if the year breaks the schema.
     rows: pd.DataFrame
     national_median_brl: float | None
-    problems: tuple[str, ...]
+    problems: tuple[Text, ...]
     # The year's decisions that were made on these very values, and those that were not.
     decisions: tuple[Decision, ...] = ()
     lapsed: tuple[Lapse, ...] = ()

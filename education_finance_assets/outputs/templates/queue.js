@@ -1,26 +1,57 @@
-// Searches, filters and sorts the lists in place.
-const [search, state, sort] = ["search", "state", "sort"].map((id) => document.getElementById(id));
-const withoutAccents = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-const byName = (a, b) => a.name.localeCompare(b.name, "pt-BR", { numeric: true });
-const orders = {
-  unusual: (a, b) => Math.abs(b.z) - Math.abs(a.z),
-  name: byName,
-  state: (a, b) => a.state.localeCompare(b.state) || byName(a, b),
-  value: (a, b) => b.value - a.value,
-};
+// Searches, filters and sorts the work list in place, and says what became of the municipalities that it doesn't show.
+const byId = (id) => document.getElementById(id);
+const [search, state, list, sort] = ["search", "state", "list", "sort"].map(byId);
+const MOST_OTHERS = 12;
 
-function update() {
-  const wanted = withoutAccents(search.value.trim());
-  for (const list of document.querySelectorAll(".entries")) {
-    const items = [...list.children].sort((a, b) => orders[sort.value](a.dataset, b.dataset));
-    for (const item of items) {
-      const entry = item.dataset;
-      const isFound = withoutAccents(`${entry.name} ${entry.code}`).includes(wanted);
-      item.hidden = !isFound || (state.value !== "" && entry.state !== state.value);
-      list.append(item);
-    }
-    list.closest("section").querySelector(".shown").textContent = items.filter((item) => !item.hidden).length;
+// People type names without accents, and with any apostrophe or hyphen, or none.
+const wordsOf = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? [];
+const searchable = new Map(everyone.map(([code, name, uf]) => [code, `${wordsOf(name).join("")} ${uf.toLowerCase()} ${code}`]));
+// IBGE's seventh digit is a check, which a release may lack.
+const wanted = () => wordsOf(search.value).map((word) => (/^\d{7}$/.test(word) ? word.slice(0, 6) : word));
+
+const byName = new Intl.Collator("pt-BR", { numeric: true }).compare;
+const orders = {
+  unusual: (a, b) => b.unusual - a.unusual,
+  population: (a, b) => b.population - a.population,
+  name: (a, b) => byName(a.name, b.name),
+};
+let sortedBy = "unusual";
+
+function sortEntries() {
+  if (sort.value === sortedBy) return;
+  sortedBy = sort.value;
+  for (const entries of document.querySelectorAll(".entries")) {
+    const inOrder = (a, b) => orders[sortedBy](a.dataset, b.dataset) || byName(a.id, b.id);
+    entries.append(...[...entries.children].sort(inOrder));
   }
 }
 
-for (const control of [search, state, sort]) control.addEventListener("input", update);
+function describeOthers(matches, shown) {
+  const others = matches.filter(([code]) => !shown.has(code));
+  const lines = others.slice(0, MOST_OTHERS).map(([code, name, uf, fate]) => `${name}, ${uf} (${code}) ${words[fate]}`);
+  if (others.length > MOST_OTHERS) lines.push(words.more);
+  return matches.length ? lines : [words.noMatch];
+}
+
+function update() {
+  const terms = wanted();
+  const isMatch = (code) => terms.every((term) => searchable.get(code).includes(term));
+  const items = [...document.querySelectorAll(".entries > li")];
+  const inState = items.filter((item) => ["", item.dataset.state].includes(state.value));
+  const hasReason = (entry) => list.value === "" || entry.lists.split(" ").includes(list.value);
+  const shown = new Set(inState.map((item) => item.dataset).filter((entry) => hasReason(entry) && isMatch(entry.code)).map((entry) => entry.code));
+
+  sortEntries();
+  for (const item of items) item.hidden = !shown.has(item.dataset.code);
+  for (const group of document.querySelectorAll(".group")) group.hidden = !group.querySelector(".entries > li:not([hidden])");
+  for (const figures of document.querySelectorAll(".figures")) figures.hidden = figures.dataset.state !== state.value;
+  const count = (number) => number.toLocaleString(document.documentElement.lang);
+  byId("shown").textContent = words.shown.replace("%shown", count(shown.size)).replace("%all", count(inState.length));
+  const lines = search.value.trim() ? describeOthers(terms.length ? everyone.filter(([code]) => isMatch(code)) : [], shown) : [];
+  byId("others").replaceChildren(...lines.map((line) => Object.assign(document.createElement("li"), { textContent: line })));
+}
+
+for (const control of [search, state, list, sort]) control.addEventListener("input", update);
+// After Back, a browser restores the controls only once the page has been shown.
+addEventListener("pageshow", () => setTimeout(update));
+update();

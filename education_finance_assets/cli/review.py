@@ -1,0 +1,81 @@
+"""`review`: records what a reviewer found, one entry at a time or from a spreadsheet, and exports it."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from drift_core.display.terminal import errors_as_messages, say
+from drift_core.errors import DriftgateError, UsageError
+from drift_core.storage.folder import Folder
+from education_finance_assets.cli import flags
+from education_finance_assets.outputs.spreadsheets import SheetStyle
+from education_finance_assets.outputs.work_list import WorkList
+from education_finance_assets.reviews.ledger import HISTORY_COLUMNS, Ledger
+from education_finance_assets.reviews.recording import find_entry, make_review, open_work_list
+from education_finance_assets.reviews.sheet import read_reviews
+from education_finance_assets.reviews.store import ReviewStore
+from education_finance_assets.settings import EducationSettings
+from education_finance_assets.study import Study
+
+
+def review(
+    context: Context,
+    year: Annotated[int | None, Option(metavar="Y", help="The year of the list.")] = None,
+    municipality: Annotated[str | None, Option(metavar="CODE", help="IBGE's code, of six digits or seven.")] = None,
+    outcome: Annotated[str | None, Option(metavar="WORD", help="mistake, explained or asked.")] = None,
+    by: Annotated[str | None, Option(metavar="NAME", help="Who reviewed it.")] = None,
+    note: Annotated[str, Option(metavar="TEXT", help="What was found.")] = "",
+    sheet: Annotated[Path | None, Option("--import", metavar="FILE", help="A filled-in work list.")] = None,
+    export: Annotated[Path | None, Option(metavar="FILE", help="Write every outcome to a new CSV file.")] = None,
+    decisions: flags.Decisions = None,
+    dataset_version: flags.DatasetVersion = None,
+    sample: flags.Sample = False,
+    release_dir: flags.ReleaseDir = None,
+    manifest_sha256: flags.ManifestSha256 = None,
+    output: flags.Output = None,
+) -> None:
+    """Record what a reviewer found about an entry of a year's work list. Nothing that was recorded is ever changed."""
+    with errors_as_messages():
+        if sum(map(bool, (municipality, sheet, export))) != 1 or (municipality and not (year and outcome and by)):
+            raise UsageError("Give --year, --municipality, --outcome and --by; or --import FILE; or --export FILE.")
+        chosen = EducationSettings.flags_among(context.params)
+        flags.require_existing(decisions)
+        settings = EducationSettings.load(chosen)
+        folder, store = Folder(settings.output_location), ReviewStore(settings.reviews_location)
+        if export:
+            _export(Ledger(store.history(), folder), settings, export)
+            return
+        # With no source named, the folder is taken at its word, and nothing is downloaded to check it.
+        is_named = EducationSettings.source_keys & chosen.keys() or EducationSettings.file_names_a_source()
+        study = Study.open(settings) if is_named else None
+        work_list = cache(lambda year: _require_same_kind(open_work_list(folder, year, study), settings))
+        if sheet:
+            given, history = list(read_reviews(sheet, work_list, year, by)), store.history()
+            known = {each.statement for each in history}
+            if new := [each for each in given if each.statement not in known]:
+                store.append(new)
+            say(f"Recorded in {store}: {len(new):,}. Recorded before, and left out: {len(given) - len(new):,}.")
+        else:
+            entry = find_entry(work_list(year), municipality or "")
+            store.append([recorded := make_review(entry, outcome or "", by or "", note)])
+            say(f"Recorded in {store}: {entry.name}, {entry.state}, {year}: {recorded.outcome}.")
+
+
+def _require_same_kind(work: WorkList, settings: EducationSettings) -> WorkList:
+    if work.queue["lineage"]["is_sample"] != settings.sample:
+        raise UsageError(
+            "The sample's reviews are kept apart from real ones. Give --sample for the sample's, and only then."
+        )
+    return work
+
+
+def _export(ledger: Ledger, settings: EducationSettings, path: Path) -> None:
+    content = SheetStyle(settings.language, settings.spreadsheet_locale).csv(ledger.as_rows(), HISTORY_COLUMNS)
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise DriftgateError(f"Can't write {path}: {error.strerror}. Name a new file.") from None
+    say(f"Wrote {path}. Outcomes: {len(ledger.history):,}.")

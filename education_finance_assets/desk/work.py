@@ -1,0 +1,200 @@
+"""The routes on which reviewers work a year's list: its page, one state's, their spreadsheets, and outcomes."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+
+from drift_core.display.language import Language
+from drift_core.errors import DriftgateError
+from drift_core.storage.encoding import fingerprint
+from drift_core.storage.folder import Folder
+from education_finance_assets.desk.replies import HEADERS, RefusalError, html, language_of, page
+from education_finance_assets.method.peers import REGION_BY_STATE
+from education_finance_assets.outputs.page import year_values
+from education_finance_assets.outputs.spreadsheets import TO_FILL_IN, WORK_LIST_COLUMNS, SheetStyle
+from education_finance_assets.outputs.work_list import Entry, WorkList
+from education_finance_assets.outputs.year_files import PAGE, YearFiles
+from education_finance_assets.reviews.ledger import Ledger, Standing
+from education_finance_assets.reviews.recording import (
+    find_entry,
+    make_review,
+    open_work_list,
+    require_same_value,
+    why_out_of_date,
+)
+from education_finance_assets.reviews.store import ReviewStore
+from education_finance_assets.settings import EducationSettings
+from education_finance_assets.study import Study
+from education_finance_assets.words import mark, text
+
+LOOPBACK = ("127.0.0.1", "localhost")
+_LARGEST_POST = 100_000
+# By an entry's place.
+_GROUPS = (mark("Not reviewed yet"), mark("Mistakes, and questions asked"), mark("Already explained"))
+_OUTCOMES = {"mistake": mark("Mistake"), "explained": mark("Explained"), "asked": mark("Asked the municipality")}
+
+
+class _Form(BaseModel):
+    municipality_code: str
+    # As the page showed it.
+    declared_brl: float | None
+    outcome: str
+    by: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class OpenYear:
+    settings: EducationSettings
+    files: YearFiles
+
+    @classmethod
+    def of(cls, year: int) -> Self:
+        """Refuses a year that the inputs have overtaken, and that no run has withdrawn yet."""
+        settings, study = EducationSettings.load_served(), None
+        with suppress(DriftgateError):  # While the inputs can't be read, what is published stands.
+            study = Study.open(settings)
+        files = YearFiles(Folder(settings.output_location), year)
+        if why := why_out_of_date(files, study):
+            raise RefusalError(409, text("{year} is about to be run again. {why}", year=year, why=why))
+        return cls(settings, files)
+
+    @property
+    def store(self) -> ReviewStore:
+        return ReviewStore(self.settings.reviews_location)
+
+    def ledger(self) -> Ledger:
+        return Ledger(self.store.history(), self.files.folder)
+
+    def work_list(self) -> WorkList:
+        return open_work_list(self.files.folder, self.files.year, None)
+
+
+def year_page(request: Request) -> Response:
+    opened, state = OpenYear.of(request.path_params["year"]), request.path_params.get("state", "")
+    if not (report := opened.files.report_document()):
+        raise RefusalError(
+            404, text("{year} has no results. They were withdrawn, or have not been built.", year=opened.files.year)
+        )
+    if "translations" not in report:  # Version 0.1.0 published too little to draw a page from.
+        return RedirectResponse(PAGE)
+    work, trouble = opened.files.work_list(), None
+    try:
+        ledger = opened.ledger()
+    except DriftgateError as error:
+        ledger, trouble = Ledger([], opened.files.folder), str(error)
+    values = year_values(report, work, language_of(request)) | {"state": state, "trouble": trouble}
+    if not work:
+        return page(request, "year.html", **values)
+    entries = _entries_of(work, state)
+    values["groups"] = [
+        (title, [entry for entry in entries if ledger.standing(entry).place == place])
+        for place, title in enumerate(_GROUPS)
+    ]
+    return page(
+        request,
+        "work.html",
+        **values,
+        standing=ledger.standing,
+        outcomes=_OUTCOMES,
+        reviewer=_named_by_proxy(request, opened.settings),
+        list_version=_version_of(work),
+    )
+
+
+def spreadsheet(request: Request) -> Response:
+    opened, language = OpenYear.of(request.path_params["year"]), language_of(request)
+    work, ledger, state = opened.work_list(), opened.ledger(), request.path_params["state"].replace("BR", "")
+    rows = [
+        work.as_row(entry, language) | {"found_so_far": _found_so_far(ledger.standing(entry), language)}
+        for entry in ledger.in_order(_entries_of(work, state))
+    ]
+    content = SheetStyle(language, opened.settings.excel_locale or language).csv(rows, WORK_LIST_COLUMNS, **TO_FILL_IN)
+    saved_as = {"Content-Disposition": f'attachment; filename="{work.year}-{state or "BR"}.csv"'}
+    return Response(content, headers=HEADERS | saved_as, media_type="text/csv")
+
+
+async def outcomes(request: Request) -> Response:
+    """GET gives what has been found about each entry, if that changed since `seen`. POST records an outcome first."""
+    form = None
+    if request.method == "POST":
+        _require_own_page(request)
+        if not 0 < int(request.headers.get("content-length", 0)) <= _LARGEST_POST:
+            raise RefusalError(413, text("That is too long to save."))
+        try:
+            form = _Form.model_validate_json(await request.body())
+        except ValidationError:
+            raise RefusalError(400, text("That is not an outcome's form.")) from None
+    return await run_in_threadpool(_exchange, request, form)
+
+
+def _exchange(request: Request, form: _Form | None) -> Response:
+    opened = OpenYear.of(request.path_params["year"])
+    work, language = opened.work_list(), language_of(request)
+    if form:
+        entry = find_entry(work, form.municipality_code)
+        require_same_value(entry, form.declared_brl)
+        review = make_review(entry, form.outcome, _reviewer(request, opened.settings, form.by), form.note)
+        current = opened.ledger().standing(entry).current
+        if not current or current.statement != review.statement:  # A save whose answer was lost is sent again.
+            opened.store.append([review])
+    ledger = opened.ledger()
+    answer: dict[str, Any] = {"list_version": _version_of(work)}
+    answer["version"] = fingerprint(len(ledger.history), answer["list_version"])
+    if answer["version"] != request.query_params.get("seen"):
+        standings = {code: ledger.standing(entry) for code, entry in work.entries.items()}
+        answer["found"] = {
+            code: html("found.html", language, known=known, outcomes=_OUTCOMES).decode()
+            for code, known in standings.items()
+            if known.history or known.earlier
+        }
+    return JSONResponse(answer, headers=HEADERS)
+
+
+def _version_of(work: WorkList) -> str:
+    return str(work.queue["lineage"]["data_version"])
+
+
+def _entries_of(work: WorkList, state: str) -> list[Entry]:
+    if state and state not in REGION_BY_STATE:
+        raise RefusalError(404, text("There is no such page."))
+    return [entry for entry in work.entries.values() if state in ("", entry.state)]
+
+
+def _found_so_far(known: Standing, language: Language) -> str:
+    reviews = (*known.earlier, *filter(None, [known.current]))
+    return " | ".join(
+        f"{each.year}, {text(each.outcome)[language]}, {each.by}: {each.note}".removesuffix(": ") for each in reviews
+    )
+
+
+def _require_own_page(request: Request) -> None:
+    """Another site's form can't send JSON, and its script must name its origin."""
+    origin = request.headers.get("origin")
+    is_own = origin is None or urlsplit(origin).netloc in (
+        request.headers["host"],
+        urlsplit(request.app.state.pages_url).netloc,
+    )
+    if not is_own or request.headers.get("content-type", "").partition(";")[0] != "application/json":
+        raise RefusalError(403, text("Only the desk's own pages can record an outcome."))
+
+
+def _reviewer(request: Request, settings: EducationSettings, typed: str) -> str:
+    if settings.reviewer_header:
+        if not (name := _named_by_proxy(request, settings)):
+            raise RefusalError(403, text("The proxy did not say who you are. Sign in again."))
+        return name
+    if urlsplit(request.headers.get("origin") or str(request.url)).hostname not in LOOPBACK:
+        raise RefusalError(403, text("Behind a proxy, outcomes need reviewer_header in the settings."))
+    return typed
+
+
+def _named_by_proxy(request: Request, settings: EducationSettings) -> str | None:
+    name = request.headers.get(settings.reviewer_header, "") if settings.reviewer_header else None
+    return name and name.encode("latin-1").decode(errors="replace")  # A header is read as Latin-1, and holds UTF-8.

@@ -1,0 +1,171 @@
+"""The reviews held against what is published now: which still stand, which carry on, and how far the work has got."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import pandas as pd
+
+from drift_core.errors import DriftgateError
+from drift_core.storage.folder import Folder
+from education_finance_assets.method.declarations import CODE
+from education_finance_assets.outputs.documents import QUEUE_LISTS, Document
+from education_finance_assets.outputs.overview import Overview
+from education_finance_assets.outputs.work_list import Entry, WorkList
+from education_finance_assets.outputs.year_files import YearFiles
+from education_finance_assets.reviews.store import Review, ReviewStore
+from education_finance_assets.settings import EducationSettings
+from education_finance_assets.words import mark
+
+# A municipality has stayed where it was while its multiple of its peers' median is within this factor of what it was.
+STAYED_WITHIN = 1.2
+CAUTION = mark("Reviewers choose what to read, so these shares say nothing sure of the entries that are unread.")
+HISTORY_COLUMNS = ("year", CODE, "outcome", "by", "note", "recorded_at", "declared_brl", "is_latest", "is_outdated")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What is known of one entry."""
+
+    # Of its own year, oldest first. Those that are outdated were made on a value that has been corrected since.
+    history: tuple[Review, ...] = ()
+    outdated: tuple[Review, ...] = ()
+    # The last word of each earlier year.
+    earlier: tuple[Review, ...] = ()
+    # An earlier year's explanation that still applies.
+    carried: Review | None = None
+
+    @property
+    def current(self) -> Review | None:
+        return next((review for review in reversed(self.history) if review not in self.outdated), None)
+
+    @property
+    def place(self) -> int:
+        """Entries that nobody has read come first, and the explained last."""
+        review = self.current or self.carried
+        return 0 if not review else 2 if review.outcome == "explained" else 1
+
+
+@dataclass(frozen=True)
+class Share:
+    """Of the reviewed entries of one list."""
+
+    mistakes: int
+    reviewed: int
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, at 95%."""
+        z, share, count = NormalDist().inv_cdf(0.975), self.mistakes / self.reviewed, self.reviewed
+        middle, half = share + z**2 / (2 * count), z * math.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
+        return max((middle - half) / (1 + z**2 / count), 0), min((middle + half) / (1 + z**2 / count), 1)
+
+
+@dataclass(frozen=True)
+class Progress:
+    year: int
+    # By state.
+    listed: Counter[str]
+    reviewed: Counter[str]
+    # By list, for those with a reviewed entry.
+    mistakes: dict[str, Share]
+
+
+class Ledger:
+    def __init__(self, history: Sequence[Review], folder: Folder) -> None:
+        self.history, self._folder = history, folder
+        self._work_lists: dict[int, WorkList | None] = {}
+        # By the first six digits, as a later release may add the seventh.
+        self._by_municipality: dict[str, list[Review]] = {}
+        for review in history:
+            self._by_municipality.setdefault(review.municipality_code[:6], []).append(review)
+
+    def work_list(self, year: int) -> WorkList | None:
+        if year not in self._work_lists:
+            self._work_lists[year] = None
+            with suppress(DriftgateError):  # The overview names a damaged year.
+                self._work_lists[year] = YearFiles(self._folder, year).work_list()
+        return self._work_lists[year]
+
+    def is_outdated(self, review: Review) -> bool:
+        """Unknown, and so false, while its year has no queue."""
+        if not (work := self.work_list(review.year)):
+            return False
+        code = work.find(review.municipality_code)
+        return (work.declared_brl[code] if code else None) != review.declared_brl
+
+    def standing(self, entry: Entry) -> Standing:
+        reviews = [
+            each
+            for each in self._by_municipality.get(entry.code[:6], [])
+            if _is_same(each.municipality_code, entry.code)
+        ]
+        history = tuple(review for review in reviews if review.year == entry.year)
+        last_words = {each.year: each for each in reviews if each.year < entry.year and not self.is_outdated(each)}
+        earlier = tuple(last_words[year] for year in sorted(last_words))
+        return Standing(
+            history=history,
+            outdated=tuple(review for review in history if review.declared_brl != entry.declared_brl),
+            earlier=earlier,
+            carried=earlier[-1] if earlier and _carries(earlier[-1], entry) else None,
+        )
+
+    def in_order(self, entries: Iterable[Entry]) -> list[Entry]:
+        return sorted(entries, key=lambda entry: self.standing(entry).place)
+
+    def progress(self, work: WorkList) -> Progress:
+        entries = work.entries.values()
+        done = [(entry, review) for entry in entries if (review := self.standing(entry).current)]
+        by_list = {
+            name: [review.outcome == "mistake" for entry, review in done if name in entry.rows] for name in QUEUE_LISTS
+        }
+        return Progress(
+            work.year,
+            listed=Counter(entry.state for entry in entries),
+            reviewed=Counter(entry.state for entry, _ in done),
+            mistakes={name: Share(sum(found), len(found)) for name, found in by_list.items() if found},
+        )
+
+    def as_rows(self) -> list[Document]:
+        """Every review, oldest first."""
+        latest = {(review.year, review.municipality_code): position for position, review in enumerate(self.history)}
+        return [
+            {name: getattr(review, name) for name in HISTORY_COLUMNS[:-2]}
+            | {
+                "is_latest": latest[review.year, review.municipality_code] == position,
+                "is_outdated": self.is_outdated(review),
+            }
+            for position, review in enumerate(self.history)
+        ]
+
+    def as_table(self) -> pd.DataFrame:
+        kinds = dict.fromkeys(HISTORY_COLUMNS, "string") | {
+            "year": "int",
+            "declared_brl": "float",
+            "is_latest": "bool",
+            "is_outdated": "bool",
+        }
+        return pd.DataFrame(self.as_rows(), columns=HISTORY_COLUMNS).astype(kinds)
+
+
+def progress_of(settings: EducationSettings, overview: Overview) -> dict[int, Progress]:
+    """For each year that has a queue."""
+    ledger = Ledger(ReviewStore(settings.reviews_location).history(), Folder(settings.output_location))
+    lists = (ledger.work_list(each.year) for each in overview.years if each.signals is not None)
+    return {work.year: ledger.progress(work) for work in lists if work}
+
+
+def _is_same(code: str, other: str) -> bool:
+    return code == other or 6 in (len(code), len(other))
+
+
+def _carries(review: Review, entry: Entry) -> bool:
+    """An explanation covers only the grounds that were there to be seen."""
+    if review.outcome != "explained" or not set(entry.grounds) <= set(review.grounds.split()):
+        return False
+    if review.against_peers is None or entry.against_peers is None:
+        return review.against_peers == entry.against_peers
+    return 1 / STAYED_WITHIN <= entry.against_peers / review.against_peers <= STAYED_WITHIN

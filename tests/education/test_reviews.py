@@ -1,0 +1,170 @@
+"""Outcomes, through the command and the desk."""
+
+import io
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import dagster as dg
+import pandas as pd
+import pytest
+import requests
+from scipy.stats import binomtest
+
+from drift_core.storage.folder import Folder
+from education_finance_assets.defs.progress import review_progress
+from education_finance_assets.method.declarations import CODE, VALUE
+from education_finance_assets.reviews.ledger import Ledger, Share
+from education_finance_assets.reviews.store import ReviewStore
+from tests.education.support import OUT, desk, education, pin, run_release, towns
+from tests.support import all_bytes, write_settings
+
+# The first three stand far from their peers every year, and the second moves further out in 2023.
+STEADY, MOVED, LOW, ORDINARY = "1000000", "1000010", "1000020", "1000050"
+ROWS = towns({2021: 1, 2022: 1, 2023: 1}, size=300)
+ROWS.loc[601, VALUE] *= 1.5
+NOTE = '=1+1; "<img src=x onerror=alert(1)>"\nÁgua'
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("reviewed"))
+        write_settings(education=pin(ROWS))
+        run_release({})
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def published(template):
+    shutil.copytree(template, ".", dirs_exist_ok=True)
+
+
+def review(code, outcome, year=2022, note=""):
+    flags = ("--year", year, "--municipality", code, "--outcome", outcome, "--by", "Reviewer A", "--note", note)
+    return education("review", *flags)
+
+
+def ledger():
+    return Ledger(ReviewStore("reviews.db").history(), Folder(OUT))
+
+
+def standing(code, year):
+    return ledger().standing(ledger().work_list(year).entries[code])
+
+
+def post(url, code=STEADY, headers=None, **changes):
+    seen = ledger().work_list(2022).declared_brl[code]
+    form = {CODE: code, "declared_brl": seen, "outcome": "asked", "by": "Reviewer B"} | changes
+    return requests.post(f"{url}/education/2022/outcomes", json=form, headers=headers)
+
+
+def test_outcomes_are_only_added_and_change_no_published_byte():
+    before = all_bytes(OUT)
+    review(STEADY, "asked")
+    review(STEADY[:6], "mistake", note=NOTE)
+    assert run_release({}).exit_code == 0
+    assert all_bytes(OUT) == before
+    assert [(each.outcome, each.note) for each in standing(STEADY, 2022).history] == [("asked", ""), ("mistake", NOTE)]
+    assert "mistake" in education("query", 'SELECT outcome, "by" FROM reviews WHERE is_latest').output
+    education("review", "--export", "all.csv")
+    assert pd.read_csv("all.csv")["note"].tolist()[1] == f"'{NOTE}"
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome", "year", "why"),
+    [
+        (ORDINARY, "asked", 2022, "is on no list of 2022"),
+        (STEADY, "fraud", 2022, "Choose an outcome"),
+        (STEADY, "asked", 2021, "2021 has no work list"),
+    ],
+)
+def test_what_is_refused_records_nothing(code, outcome, year, why):
+    result = review(code, outcome, year)
+    assert (result.exit_code, why in result.output, Path("reviews.db").exists()) == (2, True, False)
+
+
+def test_an_explanation_carries_while_the_municipality_stays_where_it_was():
+    for code, outcome in ((STEADY, "explained"), (MOVED, "explained"), (LOW, "mistake")):
+        review(code, outcome, note=f"About {code}")
+    assert [bool(standing(code, 2023).carried) for code in (STEADY, MOVED, LOW)] == [True, False, False]
+    with desk() as url:
+        page = requests.get(f"{url}/education/2023/").text
+    assert all(f"About {code}" in page for code in (STEADY, MOVED, LOW))
+    assert max(page.index(f'id="m{code}"') for code in (MOVED, LOW)) < page.index("Already explained")
+    assert page.index("Already explained") < page.index(f'id="m{STEADY}"')
+
+
+def test_a_corrected_value_outdates_its_own_outcome_alone():
+    for code in (STEADY, LOW):
+        review(code, "explained")
+    write_settings(education=pin(ROWS.assign(**{VALUE: ROWS[VALUE].mask(ROWS.index == 300, 30_000)}), "corrected"))
+    assert "no longer hold" in review(STEADY, "asked").output
+    run_release({})
+    assert [row["is_outdated"] for row in ledger().as_rows()] == [True, False]
+    assert (standing(STEADY, 2022).current, standing(STEADY, 2023).carried) == (None, None)
+    with desk() as url:
+        assert "Outdated" in requests.get(f"{url}/education/2022/").text
+        assert "was corrected after you saw it" in post(url, declared_brl=ROWS[VALUE][300]).json()["error"]
+
+
+@pytest.mark.parametrize(("language", "separator", "word"), [("en", ",", "Mistake"), ("pt-BR", ";", "erro")])
+def test_a_downloaded_sheet_is_filled_in_and_imported_once(language, separator, word):
+    with desk() as url:
+        content = requests.get(f"{url}/education/2022/BR.csv", headers={"Accept-Language": language}).content
+    sheet = pd.read_csv(io.BytesIO(content), sep=separator, dtype=str)
+    sheet.iloc[:2, -3:] = word, "Reviewer C", "Água"
+    sheet.to_csv("filled.csv", sep=separator, index=False, encoding="cp1252")
+    sheet.iloc[1, 1] = ORDINARY
+    sheet.to_excel("wrong.xlsx", index=False)
+
+    assert "row 3: Municipality 1000050 is on no list" in education("review", "--import", "wrong.xlsx").output
+    assert ledger().history == []
+    for _ in range(2):
+        assert education("review", "--import", "filled.csv").exit_code == 0
+    assert [(each.outcome, each.by, each.note) for each in ledger().history] == [("mistake", "Reviewer C", "Água")] * 2
+
+
+def test_reviewers_at_once_lose_nothing():
+    with desk() as url, ThreadPoolExecutor(8) as reviewers:
+        answers = list(reviewers.map(lambda number: post(url, note=str(number)).status_code, range(24)))
+    assert set(answers) == {200}
+    assert sorted(int(each.note) for each in ledger().history) == list(range(24))
+
+
+def test_only_the_desks_own_pages_can_post():
+    with desk(pages_url="https://desk.example.org") as url:
+        assert post(url, headers={"Origin": "https://other.example.org"}).status_code == 403
+        assert post(url, headers={"Origin": "null"}).status_code == 403
+        assert post(url, headers={"Content-Type": "text/plain"}).status_code == 403
+        through_proxy = {"Origin": "https://desk.example.org"}
+        assert "reviewer_header" in post(url, headers=through_proxy).json()["error"]
+        Path("driftgate.toml").write_text(Path("driftgate.toml").read_text() + 'reviewer_header = "X-User"\n')
+        assert post(url, headers=through_proxy).status_code == 403
+        assert post(url, headers=through_proxy | {"X-User": "Revisora É".encode()}).ok
+    assert [each.by for each in ledger().history] == ["Revisora É"]
+
+
+def test_progress_is_shown_with_wilsons_interval():
+    review(STEADY, "mistake")
+    review(LOW, "explained")
+    assert Share(3, 40).interval == pytest.approx(tuple(binomtest(3, 40).proportion_ci(method="wilson")))
+    (event,) = dg.materialize([review_progress]).asset_materializations_for_node("review_progress")
+    assert event.metadata["reviewed"].value == 2
+    with desk() as url:
+        assert '1 (50%)<td class="number">9% to 91%' in requests.get(url).text
+
+
+def test_format_version_1_opens_and_a_later_one_is_refused():
+    with sqlite3.connect("reviews.db") as database:
+        database.executescript("""
+            CREATE TABLE reviews (id INTEGER PRIMARY KEY, year INTEGER, municipality_code TEXT, outcome TEXT, "by" TEXT,
+                note TEXT, recorded_at TEXT, declared_brl DOUBLE, against_peers DOUBLE, grounds TEXT);
+            INSERT INTO reviews VALUES (1, 2022, '1000000', 'asked', 'A', 'n', '2027-01-01', 5, 2, 'absent');
+            CREATE TABLE reviews_format (format_version INTEGER);
+            INSERT INTO reviews_format VALUES (1);
+        """)
+        assert [(each.by, each.declared_brl) for each in ledger().history] == [("A", 5)]
+        database.execute("UPDATE reviews_format SET format_version = 2")
+    assert "later format" in review(STEADY, "asked").output
