@@ -9,7 +9,7 @@ REAL_HOME := $(CURDIR)/dagster_home
 SAMPLE_HOME := $(REAL_HOME)/sample
 # Left by `make demo`, and taken away by `make run`.
 DEMO_WAS_LAST := $(SAMPLE_HOME)/.demo
-# Status 3 is a gate doing its job.
+# Status 3 is a gate or an alarm doing its job.
 BLOCK_IS_FINE := || [ $$? -eq 3 ]
 # A dagster.yaml that is there already may hold somebody's edits.
 prepare = mkdir -p "$(1)" && { [ -e "$(1)/dagster.yaml" ] || cp drift_core/orchestration/dagster.yaml "$(1)"; }
@@ -20,6 +20,7 @@ demo: $(INSTALLED)
 	@$(call prepare,$(SAMPLE_HOME)) && touch "$(DEMO_WAS_LAST)"
 	@DAGSTER_HOME="$(SAMPLE_HOME)" $(BIN)/education-finance run-release --sample $(BLOCK_IS_FINE)
 	@echo; DAGSTER_HOME="$(SAMPLE_HOME)" $(BIN)/drift-lab run --sample
+	@echo; $(BIN)/drift-lab monitor --sample $(BLOCK_IS_FINE)
 	@echo; echo "Open the pages above in a browser, or see these runs in Dagster with: make ui ARGS=--sample"
 
 run: $(INSTALLED)

@@ -1,6 +1,7 @@
 """The real prediction logs, each cut into its reference and its periods."""
 
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 from pathlib import Path
 
@@ -33,3 +34,7 @@ def read_log(data: Path, name: str) -> Log:
     later = rows[rows["part"] == "production"]
     periods = [part for _, part in later.groupby(later["timestamp"].dt.to_period(PERIODS[name])) if len(part) >= 50]
     return Log(rows[rows["part"] == "reference"], periods)
+
+
+def first_period_day(log: Log) -> date:
+    return (log.reference["timestamp"].max() + pd.Timedelta(days=1)).date()

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -44,14 +45,14 @@ def beside_settings(path: Path) -> Path:
     return settings_path().parent / local_path(path)
 
 
-def _path_or_url(location: object) -> object:
+def path_or_url(location: object) -> object:
     if isinstance(location, str | Path) and "://" not in str(location):
         return str(beside_settings(Path(location)))
     return location
 
 
 SettingsPath = Annotated[Path, AfterValidator(beside_settings)]
-OutputLocation = Annotated[str, BeforeValidator(_path_or_url), AfterValidator(require_no_credentials)]
+OutputLocation = Annotated[str, BeforeValidator(path_or_url), AfterValidator(require_no_credentials)]
 
 
 def read_toml(path: Path, version: int) -> dict[str, Any]:
@@ -93,6 +94,11 @@ class Section(BaseModel):
     @classmethod
     def load(cls) -> Self:
         return cls.checked(cls.written())
+
+    @classmethod
+    def served_folders(cls) -> dict[str, str]:
+        """Output folders whose pages the desk serves, by their address there."""
+        return {}
 
     @classmethod
     def checked(cls, values: Mapping[str, object]) -> Self:
@@ -151,6 +157,10 @@ class JobSettings(Section):
         return cls.load({"sample": True} if os.environ.get(SAMPLE_VARIABLE) else {})
 
     @classmethod
+    def served_folders(cls) -> dict[str, str]:
+        return {cls.name: cls.load_served().output_location}
+
+    @classmethod
     def file_names_a_source(cls) -> bool:
         return any(cls.written().get(key) for key in cls.source_keys | cls.source_detail_keys)
 
@@ -160,7 +170,10 @@ class JobSettings(Section):
         return is_local_output or cls.model_fields[name].annotation == SettingsPath | None
 
 
-def job_settings() -> dict[str, type[JobSettings]]:
-    """The kind of settings of every code location that has an output folder."""
-    kinds = {table.name: table.load() for table in _tables()}
-    return {name: kind for name, kind in kinds.items() if issubclass(kind, JobSettings)}
+def served_folders() -> dict[str, str]:
+    """Those of every table that can be read."""
+    folders: dict[str, str] = {}
+    for table in _tables():
+        with suppress(DriftgateError):
+            folders |= table.load().served_folders()
+    return folders

@@ -11,7 +11,7 @@ from california_drift_lab.defs.metadata import GROUP
 from california_drift_lab.lab import Lab
 from california_drift_lab.outputs.files import require_safe_to_run, withdraw_outdated
 from california_drift_lab.settings import LabSettings
-from drift_core.orchestration.history import DATA_VERSION_TAG, is_being_built
+from drift_core.orchestration.history import built_versions, is_being_built
 from drift_core.orchestration.settings_resource import SettingsResource, notices_in_log
 from drift_core.orchestration.sources import Reading, observe_changes, source_assets
 
@@ -47,10 +47,7 @@ def look_at_inputs(instance: dg.DagsterInstance) -> int:
     lab = Lab(LabSettings.load_served())
     if is_being_built(instance, GRID_ASSET):
         return 0
-    versions = instance.event_log_storage.get_latest_tags_by_partition(
-        dg.AssetKey(GRID_ASSET), dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION_TAG]
-    )
-    if {tags[DATA_VERSION_TAG] for tags in versions.values()} - {lab.store.stamp_of(GRID_ASSET, None)}:
+    if set(built_versions(instance, GRID_ASSET).values()) - {lab.store.stamp_of(GRID_ASSET, None)}:
         # Dagster leaves a stale partition green, and can only forget all of an asset's. Runs keep their logs.
         instance.wipe_assets([dg.AssetKey(GRID_ASSET)])
     return observe_changes(instance, read_sources(lab))

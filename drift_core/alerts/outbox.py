@@ -24,6 +24,10 @@ class News:
     subject: str
     state: str = ""
     alert: Alert | None = None
+    # Even if a person ran it again.
+    is_told_once: bool = False
+    # Sent when all is well again, after an alert.
+    all_clear: Alert | None = None
 
 
 class Failures(BaseModel):
@@ -55,8 +59,9 @@ class Outbox(BaseModel):
     def post(self, news: News, *, unless_repeated: bool = True, skipping: Sequence[Receiver] = ()) -> None:
         is_repeat = self.last_state.get(news.subject) == news.state
         if not news.alert:
-            self.last_state.pop(news.subject, None)
-        elif not (unless_repeated and is_repeat):
+            if self.last_state.pop(news.subject, None) and news.all_clear:
+                self.waiting.append(Waiting(alert=news.all_clear))
+        elif not (is_repeat and (unless_repeated or news.is_told_once)):
             self.last_state[news.subject] = news.state
             self.waiting.append(Waiting(alert=news.alert, taken_by=[receiver.key for receiver in skipping]))
 

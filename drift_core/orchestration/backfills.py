@@ -6,9 +6,10 @@ import dagster as dg
 from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus, PartitionBackfill
 
 
-def partitions_in_job_backfills(instance: dg.DagsterInstance) -> set[str]:
+def partitions_in_job_backfills(instance: dg.DagsterInstance, job: str) -> set[str]:
     """Dagster's `in_progress` condition sees only backfills of assets."""
-    return {partition for backfill in _under_way(instance) for partition in backfill.partition_names or ()}
+    of_job = (backfill for backfill in _under_way(instance) if backfill.job_name == job)
+    return {partition for backfill in of_job for partition in backfill.partition_names or ()}
 
 
 def stop_waiting_for(instance: dg.DagsterInstance, asset: str, partitions: Collection[str]) -> None:

@@ -9,6 +9,8 @@ from dagster._daemon.asset_daemon import set_auto_materialize_paused
 
 # The partitions of which each named fact is true.
 Facts = Mapping[str, Collection[str]]
+# Stands for an asset that has no partitions.
+WHOLE = ""
 
 
 class Survey:
@@ -38,6 +40,8 @@ class _Fact(dg.AutomationCondition[Any]):
 
     def evaluate(self, context: dg.AutomationContext[Any]) -> dg.AutomationResult[Any]:
         partitions = set(self._survey.facts(context).get(self._name, ()))
+        if not context.partitions_def:
+            return dg.AutomationResult(context, context.candidate_subset if partitions else context.get_empty_subset())
         return dg.AutomationResult(
             context, context.candidate_subset.compute_intersection_with_partition_keys(partitions)
         )

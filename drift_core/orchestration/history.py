@@ -27,6 +27,14 @@ def built_version(instance: dg.DagsterInstance, asset: str, partition: str | Non
     return data_version(latest_materialisation(instance, asset, partition))
 
 
+def built_versions(instance: dg.DagsterInstance, asset: str) -> dict[str, str]:
+    """Of every partition that has one."""
+    tags = instance.event_log_storage.get_latest_tags_by_partition(
+        dg.AssetKey.from_user_string(asset), dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION_TAG]
+    )
+    return {partition: each[DATA_VERSION_TAG] for partition, each in tags.items()}
+
+
 def was_last_run_cancelled(instance: dg.DagsterInstance, partition: str) -> bool:
     runs = instance.get_run_records(dg.RunsFilter(tags={PARTITION_TAG: partition}), limit=1)
     return any(run.dagster_run.status == dg.DagsterRunStatus.CANCELED for run in runs)

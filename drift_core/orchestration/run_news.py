@@ -17,6 +17,8 @@ from drift_core.storage.encoding import fingerprint
 
 # Keys of a check's metadata. The verdict ID stays the same while the check fails for the same reason.
 DATA, EXPLANATION, PAGE, VERDICT_ID = "data", "explanation", "page", "verdict_id"
+# A check can also say when it alerts: never, or once as it turns to an error and once as that ends, whoever ran it.
+ALERT, NEVER, ON_CHANGE = "alert", "never", "on change"
 # In the metadata of a failure that only turns down a request. Whoever made it is looking at the run.
 REFUSED = "refused"
 
@@ -47,8 +49,12 @@ def news_of(instance: dg.DagsterInstance, run: dg.DagsterRun, ui_url: str) -> It
 
     checks: dict[str, list[dg.AssetCheckEvaluation]] = {}
     for check in (event.event_specific_data for event in events):
-        if isinstance(check, dg.AssetCheckEvaluation):
+        if not isinstance(check, dg.AssetCheckEvaluation):
+            continue
+        if ALERT not in check.metadata:
             checks.setdefault(_named(check.asset_key.to_user_string(), check.partition), []).append(check)
+        elif check.metadata[ALERT].value == ON_CHANGE:
+            yield _standing_news(check, link, language)
     for subject, results in checks.items():
         yield _check_news(subject, [check for check in results if not check.passed], link, language)
 
@@ -86,6 +92,14 @@ def _check_news(subject: str, failed: Sequence[dg.AssetCheckEvaluation], link: T
         lines.append(text("Data: {words}", words=str(facts[DATA].value)))
     state = str(facts[VERDICT_ID].value) if VERDICT_ID in facts else fingerprint(readings)
     return News(subject, state, _alert(title, lines, [*_page_line(facts), link], language))
+
+
+def _standing_news(check: dg.AssetCheckEvaluation, link: Text, language: Language) -> News:
+    subject, links = f"{check.asset_key.to_user_string()} {check.check_name}", [*_page_line(check.metadata), link]
+    is_raised = not check.passed and check.severity == dg.AssetCheckSeverity.ERROR
+    title = text("ALARM: {subject}", subject=subject) if is_raised else text("CLEARED: {subject}", subject=subject)
+    alert = _alert(title, [check.description or ""], links, language)
+    return News(subject, "raised", alert, is_told_once=True) if is_raised else News(subject, all_clear=alert)
 
 
 def _failure_news(

@@ -35,7 +35,7 @@ class SettingsResource(dg.ConfigurableResource[_Opened]):
 
 
 @contextmanager
-def notices_in_log(context: dg.InitResourceContext) -> Iterator[None]:
+def notices_in_log(context: dg.InitResourceContext | dg.AssetExecutionContext) -> Iterator[None]:
     """Put each notice in the run's event log."""
 
     class Forwarder(logging.Handler):

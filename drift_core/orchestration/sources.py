@@ -53,7 +53,9 @@ def observe_changes(instance: dg.DagsterInstance, readings: Iterable[Reading]) -
     ]
     for each in changed:
         tags = {DATA_VERSION_TAG: each.version}
-        instance.report_runless_asset_event(dg.AssetObservation(each.source, None, each.metadata, each.partition, tags))
+        instance.report_runless_asset_event(
+            dg.AssetObservation(each.source.split("/"), None, each.metadata, each.partition, tags)
+        )
     return len(changed)
 
 

@@ -1,55 +1,83 @@
-"""Opens each kind of file, after checking its size."""
+"""Opens each kind of file, compressed or not, after checking its size."""
 
-import csv
+import bz2
+import gzip
 import io
 import json
+import lzma
 import zipfile
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath
+from typing import Any, BinaryIO
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
 from drift_core.errors import DriftgateError
 from drift_core.tables import grid
 from drift_core.tables.cells import without_categories
+from drift_core.tables.delimited import decode, delimited_table
 from drift_core.tables.numbers import DecimalMark
 from drift_core.tables.table import Table
+from drift_core.tables.workbooks import require_no_stray_cell, sheet_tables
 
 MAX_BYTES = 2 * 10**9
+PARQUET = (".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+UNPACKERS: dict[str, Callable[[Any], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
-# Left to choose freely, the detector takes Portuguese in Windows-1252 for Central European text.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SEPARATORS = ",;\t|"
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_FAULTS = (OSError, ValueError, EOFError, RecursionError, CalamineError, pa.ArrowException, RuntimeError)
+_FAULTS_OF_PACKING = (zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 def read_tables(path: Path, known: Collection[str], decimal: DecimalMark | None = None) -> list[Table]:
-    """The file's table, or one per sheet. `known` holds the column keys by which a header is recognised."""
-    suffix = path.suffix.lower()
+    """The file's table, or one per sheet or member. `known` holds the names by which a header is recognised."""
+    with explained(str(path)), path.open("rb") as file:
+        _require_size(str(path), path.stat().st_size)
+        return [replace(table, decimal=decimal) for table in tables_in(str(path), path.name, file, known)]
+
+
+def tables_in(source: str, name: str, file: BinaryIO, known: Collection[str]) -> list[Table]:
+    """The ending of `name` tells the kind of file."""
+    suffix = PurePath(name).suffix.lower()
+    if suffix in UNPACKERS:
+        return tables_in(source, PurePath(name).stem, UNPACKERS[suffix](file), known)
+    if suffix == ".zip":
+        return list(_members(source, zipfile.ZipFile(file), known))
+    if suffix in PARQUET:
+        parquet = pq.ParquetFile(file)
+        grid.require_within_limits(source, parquet.metadata.num_rows, parquet.metadata.num_columns)
+        return [arrow_table(source, parquet.read())]
+    content = _within_limits(source, file, is_text=suffix not in WORKBOOKS)
+    if suffix == ".json":
+        return [odata_table(source, json.loads(decode(content)))]
+    if suffix not in WORKBOOKS:
+        return [delimited_table(source, content, known)]
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        _require_size(source, sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+        require_no_stray_cell(source, zipfile.ZipFile(io.BytesIO(content)))
+    return sheet_tables(source, io.BytesIO(content), known)
+
+
+@contextmanager
+def explained(source: str) -> Iterator[None]:
     try:
-        _require_size(path, path.stat().st_size)
-        if suffix == ".json":
-            return [odata_table(str(path), json.loads(_decode(path)))]
-        read = _parquet if suffix in (".parquet", ".pq") else _workbook if suffix in _WORKBOOKS else _delimited
-        tables = read(path, known)
-    except (OSError, ValueError, RecursionError, CalamineError, pa.ArrowException, zipfile.BadZipFile) as error:
+        yield
+    except (*_FAULTS, *_FAULTS_OF_PACKING) as error:
         raise DriftgateError(
-            f"Can't read {path}: {getattr(error, 'strerror', None) or error}. Give a CSV, Excel, Parquet or JSON "
+            f"Can't read {source}: {getattr(error, 'strerror', None) or error}. Give a CSV, Excel, Parquet or JSON "
             "file whose name ends accordingly."
         ) from None
-    if not tables:
-        raise DriftgateError(
-            f"{path} has no header in its first {grid.HEADER_WITHIN_ROWS} rows: none of these column names is "
-            f"there: {', '.join(known)}."
-        )
-    return [replace(table, decimal=decimal) for table in tables]
+
+
+def arrow_table(source: str, cells: pa.Table) -> Table:
+    return frame_table(source, cells.to_pandas(ignore_metadata=True).drop(columns="__index_level_0__", errors="ignore"))
 
 
 def frame_table(source: str, cells: pd.DataFrame) -> Table:
@@ -68,56 +96,27 @@ def odata_table(source: str, reply: object) -> Table:
     return replace(table, decimal=DecimalMark.POINT, notes=notes)
 
 
-def _require_size(path: Path, size: int) -> None:
+def _members(source: str, archive: zipfile.ZipFile, known: Collection[str]) -> Iterator[Table]:
+    _require_size(source, sum(member.file_size for member in archive.infolist()))
+    names = [name for name in archive.namelist() if not name.endswith("/") and not PurePath(name).name.startswith(".")]
+    if not names or any(name.lower().endswith(".zip") for name in names):
+        raise ValueError("it holds no file, or another archive")
+    for name in sorted(names):
+        member: Any = archive.open(name)
+        yield from tables_in(f"{source} ({name})", name, member, known)
+
+
+def _within_limits(source: str, file: BinaryIO, *, is_text: bool) -> bytes:
+    """Counted before it is held, so that a refusal takes no memory."""
+    size = lines = 0
+    for block in iter(partial(file.read, 2**22), b""):
+        size, lines = size + len(block), lines + (block.count(b"\n") or block.count(b"\r"))
+        _require_size(source, size)
+        grid.require_within_limits(source, lines if is_text else 0, 0)
+    file.seek(0)
+    return file.read()
+
+
+def _require_size(source: str, size: int) -> None:
     if size > MAX_BYTES:
-        raise DriftgateError(f"{path} holds {size:,} bytes, and the limit is {MAX_BYTES:,}. Split it.")
-
-
-def _decode(path: Path) -> str:
-    match = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None:
-        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(match)
-
-
-def _delimited(path: Path, known: Collection[str]) -> list[Table]:
-    # As UTF-8 bytes, since StringIO would take four bytes a character.
-    lines = io.TextIOWrapper(io.BytesIO(_decode(path).encode()), "utf-8", newline="")
-    head = list(islice(lines, grid.HEADER_WITHIN_ROWS))
-    lines.seek(0)
-
-    def best_score(separator: str) -> int:
-        with suppress(csv.Error):
-            return max((grid.header_score(row, known) for row in csv.reader(head, delimiter=separator)), default=0)
-        return 0
-
-    def records() -> Iterator[grid.Record]:
-        reader = csv.reader(lines, delimiter=max(_SEPARATORS, key=best_score), skipinitialspace=True, strict=True)
-        try:
-            yield from reader
-        except csv.Error as error:
-            raise DriftgateError(f"{path}, line {reader.line_num}: {error}. Check the quotes up to there.") from None
-
-    table = grid.find_table(str(path), records(), known, is_text=True)
-    return [table] if table else []
-
-
-def _workbook(path: Path, known: Collection[str]) -> list[Table]:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            _require_size(path, sum(member.file_size for member in archive.infolist()))
-    found = {}
-    with CalamineWorkbook.from_path(path) as book:
-        for name in book.sheet_names:
-            records = iter(book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False))
-            found[name] = grid.find_table(f"{path} (sheet {name})", records, known, is_text=False)
-    tables = [table for table in found.values() if table]
-    notes = [f"the sheet {name} has no known column, and was left out" for name, table in found.items() if not table]
-    return [replace(table, notes=(*table.notes, *notes)) for table in tables[:1]] + tables[1:]
-
-
-def _parquet(path: Path, _known: Collection[str]) -> list[Table]:
-    with pq.ParquetFile(path) as file:
-        grid.require_within_limits(str(path), file.metadata.num_rows, file.metadata.num_columns)
-        cells = file.read().to_pandas(ignore_metadata=True).drop(columns="__index_level_0__", errors="ignore")
-    return [frame_table(str(path), cells)]
+        raise DriftgateError(f"{source} holds {size:,} bytes or more, and the limit is {MAX_BYTES:,}. Split it.")

@@ -16,7 +16,7 @@ class DecimalMark(StrEnum):
 NO_VALUE = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#n/d", "n/a", "n/d", "na", "nan", "nd", "none", "null")
 
 _SPACE = "[\\s\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}]"
-_MAYBE_GROUPED = r"[+-]?[1-9]\d{0,2}\.\d{3}"
+_MAYBE_GROUPED = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
 _TIDYING = (
     ("\N{MINUS SIGN}", "-"),
     (rf"(?i)^R?\${_SPACE}*-$", "0"),  # How the accounting format shows zero.
@@ -59,8 +59,8 @@ def readings(text: pd.Series) -> dict[DecimalMark, pd.Series]:
 
 
 def _read(text: pd.Series, decimal: str, thousands: str) -> pd.Series:
-    whole = rf"(\d+|[1-9]\d{{0,2}}([ {thousands}]\d{{3}})+)"
-    valid = text.where(text.str.fullmatch(rf"[+-]?({whole}(\{decimal}\d*)?|\{decimal}\d+)([eE][+-]?\d+)?"))
+    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([ {thousands}][0-9]{{3}})+)"
+    valid = text.where(text.str.fullmatch(rf"[+-]?({whole}(\{decimal}[0-9]*)?|\{decimal}[0-9]+)([eE][+-]?[0-9]+)?"))
     return _to_float(valid.str.replace(f"[ {thousands}]", "", regex=True).str.replace(decimal, "."))
 
 

@@ -1,6 +1,7 @@
 """A table that remembers where each cell came from, so that an error can name the file, row and column."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -26,6 +27,12 @@ def column_key(title: object) -> str:
     return re.sub(r"[\s_-]+", "_", cell_text(title).strip(PADDING).casefold())
 
 
+def plain_key(title: object) -> str:
+    """The same, whatever its accents and punctuation."""
+    letters = unicodedata.normalize("NFKD", cell_text(title)).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9]+", "_", letters.lower()).strip("_") or column_key(title)
+
+
 @dataclass(frozen=True)
 class Table:
     source: str
@@ -35,8 +42,11 @@ class Table:
     # How many rows were left out, by reason.
     left_out: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    # Rows with fewer fields than the header, whose cells may lie under the wrong titles.
+    # What stands above the header.
+    heading: str = ""
+    # Rows with fewer or more fields than the header, whose cells may lie under the wrong titles.
     short_rows: Sequence[int] = ()
+    long_rows: Sequence[int] = ()
     # Settles only what the column itself leaves open.
     decimal: DecimalMark | None = None
 
@@ -49,7 +59,16 @@ class Table:
         count = self.left_out.get(reason_for_the_rest, 0) + int((~is_kept).sum())
         return replace(self, rows=self.rows[is_kept], left_out={**self.left_out, reason_for_the_rest: count})
 
+    @property
+    def is_whole(self) -> pd.Series:
+        return pd.Series(~self.rows.index.isin([*self.short_rows, *self.long_rows]), self.rows.index)
+
     def require_whole_rows(self) -> None:
+        if self.long_rows:
+            raise DriftgateError(
+                f"{self.source}, row {self.long_rows[0]}: it has more fields than the header. A value that holds the "
+                "separator, such as a decimal comma, needs quotes. Mend the row."
+            )
         if len(short := self.rows.index.intersection(pd.Index(self.short_rows))):
             raise DriftgateError(
                 f"{self.source}, row {short[0]}: it has fewer fields than the header, so the file may be cut off or "
@@ -71,16 +90,8 @@ class Table:
             self.refuse(pd.Series(is_bad, index=self.rows.index), column, cause)
 
     def text(self, column: str) -> pd.Series:
-        return as_text(self.rows[column]).str.normalize("NFC")
-
-    def holds_numbers(self, column: str) -> bool:
-        """True even with a few bad cells, so that `numbers` names them and they don't pass for categories."""
-        if self.rows[column].dtype.kind in "iuf":
-            return True
-        text = as_text(self.rows[column].iloc[:: len(self.rows) // 2000 + 1]).dropna()
-        text = text[~text.str.lower().isin(NO_VALUE)]
-        is_number = pd.concat(readings(text), axis="columns").notna().any(axis="columns")
-        return bool(is_number.sum() >= 0.95 * len(text))
+        text = as_text(self.rows[column])
+        return text if text.str.isascii().all() else text.str.normalize("NFC")
 
     def plain_numbers(self, column: str) -> pd.Series | None:
         """The quick way, for text that is all such as -12.5 and shows its decimal point. None for any other."""
@@ -92,7 +103,7 @@ class Table:
         cells = self.rows[column]
         if cells.dtype.kind in "iuf":
             values = cells.astype("float64")
-        elif not are_whole and (plain := self.plain_numbers(column)) is not None:
+        elif (plain := self.plain_numbers(column)) is not None and not (are_whole and (plain % 1 > 0).any()):
             values = plain
         elif cells.dtype == "str":
             values = self._parse(column, as_text(cells), are_whole)

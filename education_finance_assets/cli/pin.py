@@ -11,10 +11,16 @@ from typer import Argument, Option
 
 from drift_core.display.terminal import DecimalFlag, console, errors_as_messages, say, say_what_was_read, show_table
 from drift_core.errors import UsageError
-from drift_core.tables import Table, read_tables
+from drift_core.tables import Table
 from education_finance_assets.method.declarations import POPULATION, VALUE, YEAR
 from education_finance_assets.pinning import siope
-from education_finance_assets.pinning.columns import HEADER_NAMES, RELEASE_COLUMNS
+from education_finance_assets.pinning.columns import (
+    RELEASE_COLUMNS,
+    in_release_terms,
+    read_input,
+    read_mapping,
+    require_mapped,
+)
 from education_finance_assets.pinning.pin import Draft, draft_release, require_unused, write_draft
 from education_finance_assets.releases.manifest import MANIFEST_NAME, manifest_hash
 from education_finance_assets.releases.release import Release
@@ -30,6 +36,12 @@ def pin(
     from_siope: Annotated[
         bool, Option("--siope", help="Fetch the years that follow, as in --siope 2024 2025.")
     ] = False,
+    population: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="IBGE's or SIDRA's table, which wins over any other population.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="TITLE=NAME", help="Read a column of yours as one of the release's.")
+    ] = None,
     dataset_version: Annotated[int | None, Option(metavar="N", help="Extend this Kaggle version.")] = None,
     manifest_sha256: Annotated[str | None, Option(metavar="HASH", help="Check the extended release's hash.")] = None,
     replace_year: Annotated[
@@ -57,9 +69,14 @@ def pin(
                 "--replace-year and --manifest-sha256 need a release to extend. "
                 "--founding-through-year takes none, because founding years are inherited."
             )
-        tables = [table for file in files for table in read_tables(file, HEADER_NAMES, decimal)]
-        tables += _fetch([int(str(year)) for year in years], siope_url)
-        draft = draft_release(tables, base, replace_year or [], founding_through_year)
+        mapping = read_mapping(column or [])
+        tables, populations = (
+            [table for file in each for table in read_input(file, mapping, decimal)]
+            for each in (files, population or [])
+        )
+        require_mapped(mapping, [*tables, *populations])
+        tables += [in_release_terms(table, {}) for table in _fetch([int(str(year)) for year in years], siope_url)]
+        draft = draft_release(tables, populations, base, replace_year or [], founding_through_year)
         digest = write_draft(draft, into)
     _show(draft, base)
     _say_how_to_use(into, digest)

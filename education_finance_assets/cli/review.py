@@ -15,7 +15,7 @@ from education_finance_assets.outputs.work_list import WorkList
 from education_finance_assets.reviews.ledger import HISTORY_COLUMNS, Ledger
 from education_finance_assets.reviews.recording import find_entry, make_review, open_work_list
 from education_finance_assets.reviews.sheet import read_reviews
-from education_finance_assets.reviews.store import ReviewStore
+from education_finance_assets.reviews.store import Review, ReviewStore
 from education_finance_assets.settings import EducationSettings
 from education_finance_assets.study import Study
 
@@ -52,15 +52,31 @@ def review(
         study = Study.open(settings) if is_named else None
         work_list = cache(lambda year: _require_same_kind(open_work_list(folder, year, study), settings))
         if sheet:
-            given, history = list(read_reviews(sheet, work_list, year, by)), store.history()
-            known = {each.statement for each in history}
-            if new := [each for each in given if each.statement not in known]:
-                store.append(new)
-            say(f"Recorded in {store}: {len(new):,}. Recorded before, and left out: {len(given) - len(new):,}.")
+            _import(list(read_reviews(sheet, work_list, year, by)), store)
         else:
             entry = find_entry(work_list(year), municipality or "")
             store.append([recorded := make_review(entry, outcome or "", by or "", note)])
             say(f"Recorded in {store}: {entry.name}, {entry.state}, {year}: {recorded.outcome}.")
+
+
+def _import(given: list[Review], store: ReviewStore) -> None:
+    """An old sheet that is imported again must not undo what was found since. Each disagreement is named."""
+    history = store.history()
+    known, latest = (
+        {each.statement for each in history},
+        {(each.year, each.municipality_code): each for each in history},
+    )
+    if new := [each for each in given if each.statement not in known]:
+        store.append(new)
+    say(f"Recorded in {store}: {len(new):,}. Recorded before, and left out: {len(given) - len(new):,}.")
+    for each in given:
+        if (other := latest.get((each.year, each.municipality_code), each)).outcome != each.outcome:
+            effect = "That still counts; record yours on the desk" if each.statement in known else "Yours now counts"
+            say(
+                f"{each.municipality_code}, {each.year}: your sheet says {each.outcome}, but {other.by} had last "
+                f"recorded {other.outcome}. {effect}.",
+                style="yellow",
+            )
 
 
 def _require_same_kind(work: WorkList, settings: EducationSettings) -> WorkList:

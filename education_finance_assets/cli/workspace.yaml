@@ -6,5 +6,11 @@ load_from:
       module_name: california_drift_lab.definitions
       location_name: california_drift_lab
   - python_module:
+      module_name: model_monitor.definitions
+      location_name: model_monitor
+  - python_module:
+      module_name: model_monitor.definitions
+      location_name: model_monitor
+  - python_module:
       module_name: drift_core.orchestration.definitions
       location_name: alerts

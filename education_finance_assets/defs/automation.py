@@ -86,7 +86,7 @@ def _year_is_wanted(cron: str) -> dg.AutomationCondition[Any]:
 
 
 def _survey(instance: dg.DagsterInstance) -> Facts:
-    facts: dict[str, set[str]] = {"in_a_job_backfill": partitions_in_job_backfills(instance)}
+    facts: dict[str, set[str]] = {"in_a_job_backfill": partitions_in_job_backfills(instance, "all_years")}
     try:
         study = Study.open(EducationSettings.load_served())
         require_safe_to_run(study)

@@ -17,8 +17,9 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from drift_core.alerts.settings import AlertSettings
+from drift_core.display.metrics import exposition
 from drift_core.errors import DriftgateError
-from drift_core.settings import job_settings
+from drift_core.settings import served_folders
 from drift_core.storage.folder import Folder
 from drift_core.storage.publication import read_recorded, recorded_files
 from education_finance_assets.desk import work
@@ -51,13 +52,14 @@ def build_desk(links: AlertSettings) -> Starlette:
     desk = Starlette(
         routes=[
             Route("/", _overview),
+            Route("/metrics", _metrics),
             Route("/record_decision", _record_decision),
             Route(f"{year}/", work.year_page),
             Route(f"{year}/{{state:state}}", work.year_page),
             Route(f"{year}/{{state:state}}.csv", work.spreadsheet),
             Route(f"{year}/outcomes", work.outcomes, methods=["GET", "POST"]),
             Route(f"{year}/{{name}}", _year_file),
-            Route("/{table}/{name:path}", _other_file),
+            Route("/{address:path}", _other_file),
         ],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)],
         exception_handlers=dict.fromkeys((HTTPException, DriftgateError, RefusalError), problem),
@@ -103,11 +105,16 @@ def _year_file(request: Request) -> Response:
     return _published(name, files.read(name) if name in files.files else None)
 
 
+def _metrics(_: Request) -> Response:
+    return Response(exposition(), headers=HEADERS, media_type="text/plain; version=0.0.4")
+
+
 def _other_file(request: Request) -> Response:
-    kind, name = job_settings().get(request.path_params["table"]), request.path_params["name"]
-    if not kind or kind is EducationSettings:
-        raise RefusalError(404, text("There is no such page."))
-    return _published(name, read_recorded(Folder(kind.load_served().output_location), name))
+    address = request.path_params["address"]
+    for place, location in _other_folders().items():
+        if (name := address.removeprefix(f"{place}/")) != address:
+            return _published(name, read_recorded(Folder(location), name))
+    raise RefusalError(404, text("There is no such page."))
 
 
 def _published(name: str, content: bytes | None) -> Response:
@@ -116,9 +123,11 @@ def _published(name: str, content: bytes | None) -> Response:
     return Response(content, media_type=mimetypes.guess_type(name)[0], headers=HEADERS)
 
 
+def _other_folders() -> dict[str, str]:
+    return {place: location for place, location in served_folders().items() if place != EducationSettings.name}
+
+
 def _other_pages() -> Iterator[tuple[str, str]]:
-    for table, kind in job_settings().items():
+    for place, location in _other_folders().items():
         with suppress(DriftgateError):
-            if kind is not EducationSettings:
-                names = recorded_files(Folder(kind.load_served().output_location))
-                yield from ((table, name) for name in sorted(names) if name.endswith(".html"))
+            yield from ((place, name) for name in sorted(recorded_files(Folder(location))) if name.endswith(".html"))

@@ -22,6 +22,7 @@ from education_finance_assets.outputs.work_list import Entry, WorkList
 from education_finance_assets.outputs.year_files import PAGE, YearFiles
 from education_finance_assets.reviews.ledger import Ledger, Standing
 from education_finance_assets.reviews.recording import (
+    OUTCOME_TITLES,
     find_entry,
     make_review,
     open_work_list,
@@ -37,7 +38,6 @@ LOOPBACK = ("127.0.0.1", "localhost")
 _LARGEST_POST = 100_000
 # By an entry's place.
 _GROUPS = (mark("Not reviewed yet"), mark("Mistakes, and questions asked"), mark("Already explained"))
-_OUTCOMES = {"mistake": mark("Mistake"), "explained": mark("Explained"), "asked": mark("Asked the municipality")}
 
 
 class _Form(BaseModel):
@@ -102,7 +102,7 @@ def year_page(request: Request) -> Response:
         "work.html",
         **values,
         standing=ledger.standing,
-        outcomes=_OUTCOMES,
+        outcomes=OUTCOME_TITLES,
         reviewer=_named_by_proxy(request, opened.settings),
         list_version=_version_of(work),
     )
@@ -150,7 +150,7 @@ def _exchange(request: Request, form: _Form | None) -> Response:
     if answer["version"] != request.query_params.get("seen"):
         standings = {code: ledger.standing(entry) for code, entry in work.entries.items()}
         answer["found"] = {
-            code: html("found.html", language, known=known, outcomes=_OUTCOMES).decode()
+            code: html("found.html", language, known=known, outcomes=OUTCOME_TITLES).decode()
             for code, known in standings.items()
             if known.history or known.earlier
         }

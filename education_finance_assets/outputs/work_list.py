@@ -77,9 +77,10 @@ class Entry:
         return self.declared_brl / peers if peers and self.declared_brl and self.declared_brl > 0 else None
 
     @property
-    def grounds(self) -> tuple[str, ...]:
-        """The lists that it is on, and the rules that it meets."""
-        return tuple(sorted({*self.rows, *(row["rule"] for row in self.rows.get("rule_signals", []))}))
+    def grounds(self) -> dict[str, float | None]:
+        """The lists that it is on, and the rules that it meets, each with the share that it declared."""
+        rules = {f"{row['rule']}:{row['column']}": row["value"] for row in self.rows.get("rule_signals", [])}
+        return dict.fromkeys(self.rows) | rules
 
     @property
     def unusualness(self) -> float:
@@ -131,6 +132,13 @@ class WorkList:
         """Of every municipality, listed or not."""
         everyone = self.roster["municipalities"]
         return dict(zip(everyone[CODE], everyone["declared_brl"], strict=True))
+
+    @cached_property
+    def quarantined(self) -> set[str]:
+        everyone = self.roster["municipalities"]
+        return {
+            code for code, status in zip(everyone[CODE], everyone["status"], strict=True) if status == "quarantined"
+        }
 
     @cached_property
     def counts(self) -> dict[str, Counter[str]]:

@@ -19,14 +19,16 @@ def carry_further_columns(inputs: Sequence[StatedRows], pinned: pd.DataFrame) ->
     for column in sorted({name for each in inputs for name in each.further_columns}):
         holders = [position for position, each in enumerate(inputs) if column in each.further_columns]
         name = pinned_names.get(column, column)
-        read = (
-            _reader_like(pinned[name])
-            if name in pinned
-            else _fitting_reader([inputs[at].table for at in holders], column)
+        tables = [inputs[position].table for position in holders]
+        typed = (
+            [_reader_like(pinned[name])(each, column) for each in tables] if name in pinned else _typed(tables, column)
         )
-        for position in holders:
-            carried[position][name] = read(inputs[position].table, column)
-    return [replace(each, rows=each.rows.assign(**more)) for each, more in zip(inputs, carried, strict=True)]
+        for position, cells in zip(holders, typed, strict=True):
+            carried[position][name] = cells
+    return [
+        replace(each, rows=pd.concat([each.rows, pd.DataFrame(more, each.rows.index)], axis="columns"))
+        for each, more in zip(inputs, carried, strict=True)
+    ]
 
 
 def _reader_like(cells: pd.Series) -> _Reader:
@@ -34,17 +36,14 @@ def _reader_like(cells: pd.Series) -> _Reader:
     return by_kind.get(cells.dtype.kind, Table.text)
 
 
-def _fitting_reader(tables: Sequence[Table], column: str) -> _Reader:
+def _typed(tables: Sequence[Table], column: str) -> list[pd.Series]:
     # A number would lose a code's leading zeros, or the end of a long one.
-    if any(table.text(column).str.fullmatch(r"0\d+|\d{16,}").any() for table in tables):
-        return Table.text
-    for read in (Table.numbers, Table.truths):
-        try:
-            for table in tables:
-                read(table, column)
-        except AmbiguousNumberError:
-            raise
-        except DriftgateError:
-            continue
-        return read
-    return Table.text
+    if not any(table.text(column).str.fullmatch(r"0\d+|\d{16,}").any() for table in tables):
+        for read in (Table.numbers, Table.truths):
+            try:
+                return [read(table, column) for table in tables]
+            except AmbiguousNumberError:
+                raise
+            except DriftgateError:
+                continue
+    return [table.text(column) for table in tables]

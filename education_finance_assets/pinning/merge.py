@@ -10,7 +10,7 @@ from drift_core.errors import DriftgateError
 from drift_core.tables import Table
 from education_finance_assets.method.declarations import CODE, NAME, POPULATION, SCHEMA, STATE, VALUE, YEAR, code_stem
 from education_finance_assets.pinning.columns import DECLARED_ON, INDICATOR_VALUE, RELEASE_COLUMNS
-from education_finance_assets.pinning.stated_rows import StatedRows
+from education_finance_assets.pinning.stated_rows import STATE_BY_DIGITS, StatedRows
 
 # These names have a space, which no user's column keeps.
 _INPUT, _ROW = "input number", "row number"
@@ -28,29 +28,55 @@ class Merged:
 def merge(inputs: Sequence[StatedRows], pinned: pd.DataFrame, open_years: Sequence[int] = ()) -> Merged:
     """`pinned` holds the rows of an extended release. Only later years, and `open_years`, take new rows."""
     stated = pd.concat({position: each.rows for position, each in enumerate(inputs)}, names=[_INPUT, _ROW])
-    stated[_STEM], pinned = code_stem(stated[CODE]), pinned.assign(**{_STEM: code_stem(pinned[CODE])})
+    stated, pinned = (rows.copy().assign(**{_STEM: code_stem(rows[CODE])}) for rows in (stated, pinned))
     is_pinned = (stated[YEAR] <= (pinned[YEAR].max() if len(pinned) else 0)) & ~stated[YEAR].isin(open_years)
+
     is_current = pd.Series(False, index=stated.index)
-    new = stated.loc[~is_pinned, _KEY].drop_duplicates().set_index(_KEY)
-    for column in stated.columns.drop([*_KEY, CODE, DECLARED_ON], errors="ignore"):
-        speakers = [position for position, each in enumerate(inputs) if column in each.rows]
+    parts = [stated.loc[~is_pinned, _KEY].drop_duplicates().set_index(_KEY)]
+    for speakers, names in _columns_by_speakers(inputs, stated).items():
         latest = _latest(stated[stated.index.isin(speakers, level=_INPUT)])
         is_current |= stated.index.isin(latest.index)
-        given = latest.dropna(subset=column)
-        _require_agreement(inputs, given, _KEY, column)
-        _require_unchanged(inputs, given[is_pinned[given.index]], pinned, column)
-        new[column] = given.sort_values(column).groupby(_KEY)[column].last().reindex(new.index)
+        _require_consistent(inputs, latest, names, latest[is_pinned[latest.index]], pinned)
+        # Of two spellings of a name, the same one is taken whatever the order of the inputs.
+        in_order = latest.sort_values(NAME) if NAME in names else latest
+        parts.append(in_order.groupby(_KEY)[names].last().reindex(parts[0].index))
+
+    new = _with_states(pd.concat(parts, axis="columns").copy())
     _require_complete(inputs, stated[~is_pinned], new)
     rows = pd.concat([pinned, new.reset_index()], ignore_index=True)
     rows[CODE] = rows[_STEM].map(_longest_codes(inputs, stated, pinned)).astype("str")
-    kept = [
-        each.table.keep(_of(is_current, position), "replaced by a later declaration")
-        for position, each in enumerate(inputs)
-    ]
+    kept = [each.table.keep(_of(is_current, at), "replaced by a later declaration") for at, each in enumerate(inputs)]
     kept = [
         table.keep(~_of(is_pinned, at)[table.rows.index], "already in the release") for at, table in enumerate(kept)
     ]
     return Merged(_in_release_form(rows), kept)
+
+
+def _columns_by_speakers(inputs: Sequence[StatedRows], stated: pd.DataFrame) -> dict[tuple[int, ...], list[str]]:
+    """A later declaration replaces an earlier one only in the columns that both inputs have."""
+    columns: dict[tuple[int, ...], list[str]] = {}
+    for name in stated.columns.drop([*_KEY, CODE, DECLARED_ON], errors="ignore"):
+        columns.setdefault(tuple(at for at, each in enumerate(inputs) if name in each.rows), []).append(name)
+    return columns
+
+
+def _require_consistent(
+    inputs: Sequence[StatedRows], latest: pd.DataFrame, names: list[str], again: pd.DataFrame, pinned: pd.DataFrame
+) -> None:
+    """With each other, and with the extended release where they state its rows `again`."""
+    repeated = latest[latest.duplicated(_KEY, keep=False)]
+    for name in names:
+        needed = [*_KEY, CODE, name]
+        if len(repeated):
+            _require_agreement(inputs, repeated[needed].dropna(subset=name), _KEY, name)
+        if len(again):
+            _require_unchanged(inputs, again[needed].dropna(subset=name), pinned, name)
+
+
+def _with_states(new: pd.DataFrame) -> pd.DataFrame:
+    """Where no input gives the state, the code does."""
+    by_code = pd.Series(new.index.get_level_values(_STEM).str[:2], new.index).map(STATE_BY_DIGITS).astype("str")
+    return new.assign(**{STATE: new[STATE].fillna(by_code) if STATE in new else by_code})
 
 
 def _of(flags: pd.Series, position: int) -> pd.Series:
@@ -70,6 +96,7 @@ def _place(inputs: Sequence[StatedRows], origin: Any, column: str) -> str:
 
 
 def _require_agreement(inputs: Sequence[StatedRows], given: pd.DataFrame, key: list[str], column: str) -> None:
+    given = given.drop_duplicates([*key, column])
     cells = given[column]
     if column == NAME:  # Spellings of one name differ in case, accents and punctuation.
         cells = cells.str.normalize("NFD").str.lower().str.replace("[^a-z0-9]", "", regex=True)
@@ -103,30 +130,34 @@ def _require_unchanged(inputs: Sequence[StatedRows], given: pd.DataFrame, pinned
 
 
 def _require_complete(inputs: Sequence[StatedRows], stated: pd.DataFrame, new: pd.DataFrame) -> None:
-    needs = {VALUE: "indicator 56", POPULATION: "NUM_POPU, from Dados_Gerais_Siope", STATE: "SIG_UF"}
+    needs = {
+        VALUE: "Add a file with indicator 56, or name its column with --column TITLE=NAME.",
+        POPULATION: "Give IBGE's table as --population, or a file with NUM_POPU, from Dados_Gerais_Siope.",
+    }
     for year, rows in new.reindex(columns=list(needs)).groupby(YEAR):
-        for column, siope_name in needs.items():
+        for column, way_out in needs.items():
             if (rows[column].isna() | (rows[column] == 0)).all():
-                raise DriftgateError(f"No input gives {column} ({siope_name}) for {year}. Add a file that does.")
+                raise DriftgateError(f"No input gives {column} for {year}. {way_out}")
     if len(new) and len(stateless := stated[stated.set_index(_KEY).index.isin(new.index[new[STATE].isna()])]):
         raise DriftgateError(f"{_place(inputs, stateless.index[0], CODE)}: no input gives this municipality's state.")
 
 
 def _longest_codes(inputs: Sequence[StatedRows], stated: pd.DataFrame, pinned: pd.DataFrame) -> pd.Series:
-    full = stated[stated[CODE].str.len() == 7]
+    full = stated.loc[stated[CODE].str.len() == 7, [*_KEY, CODE]]
     _require_agreement(inputs, full, [_STEM], CODE)
-    held = full[_STEM].map(pinned.groupby(_STEM)[CODE].max()).astype("str")
+    held = full[_STEM].map(pinned.sort_values(CODE).groupby(_STEM)[CODE].last()).astype("str")
     if (differs := (held.str.len() == 7) & (held != full[CODE])).any():
         origin: Any = differs.idxmax()
         raise DriftgateError(
             f"{_place(inputs, origin, CODE)} says {full[CODE][origin]}, but the extended release has {held[origin]}."
         )
-    return pd.concat([pinned, stated]).groupby(_STEM)[CODE].max()
+    codes = pd.concat([rows[[_STEM, CODE]].drop_duplicates() for rows in (pinned, stated)])
+    return codes.sort_values(CODE).groupby(_STEM)[CODE].last()
 
 
 def _in_release_form(rows: pd.DataFrame) -> pd.DataFrame:
     """One order and one set of types, whatever the inputs were like."""
     further = sorted(set(rows.columns) - {*RELEASE_COLUMNS, _STEM})
     names = [name for name in (*RELEASE_COLUMNS, *further) if name in SCHEMA or (name in rows and rows[name].count())]
-    rows = rows[names].astype({YEAR: "int64", POPULATION: "Int64", STATE: "str", VALUE: "float64"})
+    rows = rows[names].copy().astype({YEAR: "int64", POPULATION: "Int64", STATE: "str", VALUE: "float64"})
     return rows.sort_values([YEAR, CODE], ignore_index=True)

@@ -12,11 +12,13 @@ from drift_core.errors import DriftgateError, UsageError
 from drift_core.statistics.values import MIN_VALUES
 from drift_core.tables import Table
 from drift_core.tables.cells import as_own_type
-from education_finance_assets.method.declarations import CODE, POPULATION, SCHEMA, YEAR, code_stem, declare
-from education_finance_assets.pinning.columns import INDICATORS, KNOWN
+from education_finance_assets.method.declarations import CODE, POPULATION, SCHEMA, VALUE, YEAR, code_stem, declare
+from education_finance_assets.pinning.columns import INDICATORS, KNOWN, require_columns
 from education_finance_assets.pinning.further_columns import carry_further_columns
+from education_finance_assets.pinning.look_ups import with_look_ups
 from education_finance_assets.pinning.merge import merge
-from education_finance_assets.pinning.stated_rows import read_stated_rows
+from education_finance_assets.pinning.population import population_tables
+from education_finance_assets.pinning.stated_rows import StatedRows, read_stated_rows
 from education_finance_assets.releases.manifest import write_release
 from education_finance_assets.releases.release import SAMPLE_SOURCE_ID, Release
 
@@ -38,15 +40,18 @@ class Draft:
 
 
 def draft_release(
-    tables: Sequence[Table], base: Release | None, replaced_years: Sequence[int], founding_through_year: int | None
+    tables: Sequence[Table],
+    populations: Sequence[Table],
+    base: Release | None,
+    replaced_years: Sequence[int],
+    founding_through_year: int | None,
 ) -> Draft:
+    """From tables in the release's terms."""
     pinned = _pinned_rows(base, replaced_years)
-    inputs = carry_further_columns([read_stated_rows(table) for table in tables if len(table.rows)], pinned)
-    if not any(len(each.rows) for each in inputs):
-        reasons = sorted({reason for each in inputs for reason in each.table.left_out})
-        raise DriftgateError(
-            f"The inputs hold no municipal row of a full year. Left out: {', '.join(reasons) or 'none'}."
-        )
+    stated = [read_stated_rows(table) for table in tables if len(table.rows)]
+    _require_declarations(stated)
+    counted = [read_stated_rows(each) for table in populations for each in population_tables(table)]
+    inputs = carry_further_columns(with_look_ups(stated, counted), pinned)
     merged = merge(inputs, pinned, replaced_years)
     _require_steady_units(merged.rows, set(pinned[YEAR]))
     years = sorted(set(merged.rows[YEAR].tolist()))
@@ -59,8 +64,18 @@ def draft_release(
     return Draft(merged.rows, founding, source_id, [*merged.tables, *(each for each in tables if not len(each.rows))])
 
 
+def _require_declarations(stated: Sequence[StatedRows]) -> None:
+    if stated and not any(each.declares for each in stated):
+        require_columns(stated[0].table, VALUE)
+    if not any(len(each.rows) for each in stated if each.declares):
+        reasons = sorted({reason for each in stated for reason in each.table.left_out})
+        raise DriftgateError(
+            f"The inputs hold no municipal row of a full year. Left out: {', '.join(reasons) or 'none'}."
+        )
+
+
 def _require_steady_units(rows: pd.DataFrame, pinned_years: set[int]) -> None:
-    """No gate would notice: the feature is relative to its own year."""
+    """A founding year is never judged, and no gate looks at the shares."""
     for column in rows.columns.intersection([POPULATION, *INDICATORS.values()]):
         by_year = rows.loc[rows[column] > 0].groupby(YEAR)[column]
         medians = by_year.median()[by_year.count() >= MIN_VALUES]

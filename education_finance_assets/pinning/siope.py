@@ -13,7 +13,7 @@ import tenacity
 from drift_core.errors import DriftgateError
 from drift_core.tables import Table, odata_table
 from education_finance_assets.method.peers import REGION_BY_STATE
-from education_finance_assets.pinning.columns import FULL_YEAR, INDICATORS, KIND, PERIOD
+from education_finance_assets.pinning.columns import INDICATORS, KIND, PERIOD, full_year_period
 from education_finance_assets.pinning.stated_rows import is_municipal
 
 SERVICE_URL = "https://www.fnde.gov.br/olinda-ide/servico/DADOS_ABERTOS_SIOPE/versao/v1/odata"
@@ -49,7 +49,11 @@ class Call:
         return f"SIOPE's {self.entity} for {self.state} in {self.year}"
 
     def url(self, service: str) -> str:
-        parameters = {"@Ano_Consulta": self.year, "@Num_Peri": FULL_YEAR, "@Sig_UF": f"'{self.state}'"}
+        parameters = {
+            "@Ano_Consulta": self.year,
+            "@Num_Peri": full_year_period(self.year),
+            "@Sig_UF": f"'{self.state}'",
+        }
         signature = ",".join(f"{name[1:]}={name}" for name in parameters)
         options = parameters | {"$format": "json"} | _OPTIONS[self.entity]
         query = "&".join(f"{name}={quote(str(value), safe=_UNQUOTED)}" for name, value in options.items())
@@ -76,7 +80,7 @@ def fetch(call: Call, service: str) -> Table:
 
 
 def _answers(call: Call, table: Table) -> bool:
-    asked = {"sig_uf": call.state, "num_ano": str(call.year), PERIOD: str(FULL_YEAR)}
+    asked = {"sig_uf": call.state, "num_ano": str(call.year), PERIOD: str(full_year_period(call.year))}
     if not all(name in table for name in (KIND, *asked)):
         return False
     return bool(

@@ -22,6 +22,8 @@ from education_finance_assets.words import mark
 
 # A municipality has stayed where it was while its multiple of its peers' median is within this factor of what it was.
 STAYED_WITHIN = 1.2
+# The same for a share that meets a rule, in percentage points.
+SHARE_STAYED_WITHIN = 1
 CAUTION = mark("Reviewers choose what to read, so these shares say nothing sure of the entries that are unread.")
 HISTORY_COLUMNS = ("year", CODE, "outcome", "by", "note", "recorded_at", "declared_brl", "is_latest", "is_outdated")
 
@@ -94,8 +96,12 @@ class Ledger:
         """Unknown, and so false, while its year has no queue."""
         if not (work := self.work_list(review.year)):
             return False
-        code = work.find(review.municipality_code)
-        return (work.declared_brl[code] if code else None) != review.declared_brl
+        code = work.find(review.municipality_code) or ""
+        # Rules are not applied to a quarantined row, so only its value can tell.
+        grounds = (
+            review.grounds if code in work.quarantined else work.entries[code].grounds if code in work.entries else {}
+        )
+        return not review.saw(work.declared_brl.get(code), grounds)
 
     def standing(self, entry: Entry) -> Standing:
         reviews = [
@@ -108,7 +114,7 @@ class Ledger:
         earlier = tuple(last_words[year] for year in sorted(last_words))
         return Standing(
             history=history,
-            outdated=tuple(review for review in history if review.declared_brl != entry.declared_brl),
+            outdated=tuple(review for review in history if not review.saw(entry.declared_brl, entry.grounds)),
             earlier=earlier,
             carried=earlier[-1] if earlier and _carries(earlier[-1], entry) else None,
         )
@@ -164,7 +170,11 @@ def _is_same(code: str, other: str) -> bool:
 
 def _carries(review: Review, entry: Entry) -> bool:
     """An explanation covers only the grounds that were there to be seen."""
-    if review.outcome != "explained" or not set(entry.grounds) <= set(review.grounds.split()):
+    if review.outcome != "explained" or not entry.grounds.keys() <= review.grounds.keys():
+        return False
+    if any(
+        abs((share or 0) - (review.grounds[rule] or 0)) > SHARE_STAYED_WITHIN for rule, share in entry.grounds.items()
+    ):
         return False
     if review.against_peers is None or entry.against_peers is None:
         return review.against_peers == entry.against_peers

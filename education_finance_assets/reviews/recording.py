@@ -9,11 +9,16 @@ from education_finance_assets.outputs.overview import no_longer_holds
 from education_finance_assets.outputs.withdrawal import why_untrue
 from education_finance_assets.outputs.work_list import Entry, WorkList
 from education_finance_assets.outputs.year_files import YearFiles
-from education_finance_assets.reviews.store import OUTCOMES, Outcome, Review
+from education_finance_assets.reviews.store import Outcome, Review
 from education_finance_assets.study import Study
-from education_finance_assets.words import text
+from education_finance_assets.words import mark, text
 
 LONGEST_NAME, LONGEST_NOTE = 200, 10_000
+OUTCOME_TITLES: dict[Outcome, str] = {
+    "mistake": mark("Mistake"),
+    "explained": mark("Explained"),
+    "asked": mark("Asked the municipality"),
+}
 
 
 class RefusedReviewError(UsageError):
@@ -70,12 +75,17 @@ def make_review(entry: Entry, outcome: str, by: str, note: str) -> Review:
         recorded_at=datetime.now(UTC).isoformat(timespec="seconds"),
         declared_brl=entry.declared_brl,
         against_peers=entry.against_peers,
-        grounds=" ".join(entry.grounds),
+        grounds=entry.grounds,
     )
 
 
 def _outcome(word: str) -> Outcome:
-    by_word = {text(outcome)[language]: outcome for outcome in OUTCOMES for language in LANGUAGES}
+    by_word = {
+        text(name)[language].lower(): outcome
+        for outcome, title in OUTCOME_TITLES.items()
+        for name in (outcome, title)
+        for language in LANGUAGES
+    }
     if word.strip().lower() not in by_word:
         raise RefusedReviewError(text("Choose an outcome: mistake, explained or asked."))
     return by_word[word.strip().lower()]

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from drift_core.display.language import LANGUAGES
 from drift_core.errors import DriftgateError
 from drift_core.tables import Table, column_key, read_tables
@@ -35,17 +37,18 @@ def _of_table(table: Table, work_list: Callable[[int], WorkList], year: int | No
         table.refuse(table.text("note").notna() & table.text("outcome").isna(), "note", "is a note with no outcome")
     table = table.keep(table.text("outcome").notna(), "no outcome")
     table.require_whole_rows()
-    cells = {key: without_guards(table.text(key)).fillna("") for key in (CODE, "outcome", "by", "note") if key in table}
-    years = table.numbers(YEAR, are_whole=True) if YEAR in table else None
-    if years is not None and not year:
-        table.refuse(years.isna(), YEAR, "must be filled in")
+    cells = {key: without_guards(table.text(key)).fillna("") for key in ("outcome", "by", "note") if key in table}
+    codes = table.numbers(CODE, are_whole=True)
+    table.refuse(codes.isna(), CODE, "is not a code")
+    years = table.numbers(YEAR, are_whole=True) if YEAR in table else pd.Series(math.nan, table.rows.index)
+    if year:
+        years = years.fillna(year)
+    table.refuse(years != year if year else years.isna(), YEAR, f"is not {year or 'a year'}")
     seen = table.numbers("declared_brl") if "declared_brl" in table else None
     for row in table.rows.index:
         given = {key: str(column[row]) for key, column in cells.items()}
         try:
-            entry = find_entry(
-                work_list(int(years[row]) if years is not None and years[row] > 0 else year or 0), given[CODE]
-            )
+            entry = find_entry(work_list(int(years[row])), f"{codes[row]:.0f}")
             if seen is not None:
                 require_same_value(entry, None if math.isnan(seen[row]) else seen[row])
             yield make_review(entry, given["outcome"], given.get("by") or by or "", given.get("note", ""))

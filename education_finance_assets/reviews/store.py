@@ -1,10 +1,10 @@
 """The reviews' database: SQLite or PostgreSQL. Rows are only ever added, so it is its own history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 import sqlalchemy as sql
 from sqlalchemy.schema import CreateTable
@@ -15,7 +15,6 @@ from drift_core.settings import beside_settings
 FORMAT_VERSION = 1
 
 Outcome = Literal["mistake", "explained", "asked"]
-OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,15 @@ class Review:
     note: str
     # In UTC, as ISO text, which both databases keep alike.
     recorded_at: str
-    # What the reviewer saw: the value, its multiple of the peers', and the lists and rules, separated by spaces.
+    # What the reviewer saw: the value, its multiple of the peers', and its entry's grounds.
     declared_brl: float | None
     against_peers: float | None
-    grounds: str
+    grounds: dict[str, float | None]
+
+    def saw(self, declared_brl: float | None, grounds: Mapping[str, float | None]) -> bool:
+        """Whether the value, and each share that met a rule, are still what the reviewer saw."""
+        shares = {rule: share for rule, share in self.grounds.items() if share is not None}
+        return declared_brl == self.declared_brl and shares.items() <= grounds.items()
 
     @property
     def statement(self) -> tuple[object, ...]:
@@ -49,7 +53,7 @@ _REVIEWS = sql.Table(
         for name in ("municipality_code", "outcome", "by", "note", "recorded_at")
     ),
     *(sql.Column(name, sql.Double) for name in ("declared_brl", "against_peers")),
-    sql.Column("grounds", sql.Text, nullable=False),
+    sql.Column("grounds", sql.JSON, nullable=False),
 )
 _FORMAT = sql.Table("reviews_format", _TABLES, sql.Column("format_version", sql.Integer, nullable=False))
 

@@ -1,5 +1,6 @@
 """The subcommands that `drift-lab` mounts."""
 
 from model_monitor.cli.check import check
+from model_monitor.cli.monitor import monitor
 
-COMMANDS = (check,)
+COMMANDS = (check, monitor)

@@ -61,7 +61,7 @@ def as_floats(table: Table, key: str) -> Floats:
 
 def as_categories(table: Table, key: str) -> pd.Categorical:
     """2, 2.0 and 02 are one category, and so are true and 1: each program writes them in its own way."""
-    codes, distinct = pd.factorize(table.rows[key])
+    codes, distinct = pd.factorize(as_text(cells) if (cells := table.rows[key]).dtype == object else cells)
     names = as_names(pd.Series(distinct))
     names = (
         names.str.lower().map(_NUMBER_BY_WORD).astype("str").fillna(names.str.replace(r"^0+(\d+)$", r"\1", regex=True))

@@ -6,7 +6,7 @@ unequal chances. docs/check.md gives the formulas and what they guarantee.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Self
 
@@ -32,7 +32,7 @@ _MISS_RATE = 0.01
 # The rest of a row's chance is the same for all, so that a confident mistake can't hide among easy rows.
 _SHARE_BY_EXPECTED_LOSS = 0.7
 _ROWS_PER_BIN, _MOST_BINS = 100, 20
-_MOST_SUSPECTS = 10
+_MOST_SUSPECTS, _SUSPECTS_PER_ASK = 100, 10
 
 Status = Literal["hurt", "fine", "inconclusive", "needs_labels"]
 Positions = NDArray[np.intp]
@@ -44,6 +44,7 @@ class Draw:
 
     # Predictions far outside the reference's range. They are asked for first, and each stands for itself alone.
     suspects: Positions
+    has_more_suspects: bool
     order: Positions
     # For each row of the batch, in proportion to its chance of being drawn next.
     weights: Floats
@@ -66,6 +67,8 @@ class HarmReading:
     estimates: Floats
     # Drawn rows that were passed over for lack of a label.
     skipped: int = 0
+    # The rows with no label that come next in the draw, whether or not the answer needs them.
+    waiting: Positions = field(default_factory=lambda: np.empty(0, dtype=np.intp))
 
 
 @dataclass(frozen=True)
@@ -141,14 +144,16 @@ class HarmCheck:
 
     def draw(self, scores: Floats, luck: Floats, sampled: NDArray[np.bool_] | None = None) -> Draw:
         """`luck` is uniform between 0 and 1. Rows that a team `sampled` at random come first, with equal weights."""
-        suspects = self.far_out(scores)[:_MOST_SUSPECTS]
+        far_out = self.far_out(scores)
+        suspects = far_out[:_MOST_SUSPECTS]
         if sampled is None:
             weights, spread = np.take(self.weights, np.searchsorted(self.edges, scores, "right")), self.weighted_spread
             # A race of exponential waits draws without replacement, and a late row leaves the others' order alone.
             order = np.argsort(-np.log1p(-luck) / weights)
         else:
             weights, spread, order = np.ones(scores.size), self.spread, np.argsort(luck - sampled)
-        return Draw(suspects, order[~np.isin(order, suspects)] if suspects.size else order, weights, spread)
+        order = order[~np.isin(order, suspects)] if suspects.size else order
+        return Draw(suspects, far_out.size > suspects.size, order, weights, spread)
 
     def read(self, scores: Floats, losses: Floats, draw: Callable[[], Draw]) -> HarmReading:
         """`losses` are NaN where there is no label. Rows are drawn only if too many lack one."""
@@ -161,8 +166,10 @@ class HarmCheck:
         status: Status = "hurt" if ratio / down > HURT_RATIO else "inconclusive"
         if ratio <= HURT_RATIO and not unseen.size:
             status = "fine"
+        # Rows with no loss at all may have met none of a few large ones by luck.
+        highest = max(ratio, 0.5 * self.spread / counted.size) * up
         stands_for, ask = np.full(counted.size, z.size / counted.size), unseen if status != "hurt" else unseen[:0]
-        return HarmReading(status, True, ratio, (ratio / down, ratio * up), counted, stands_for, ask, z[counted])
+        return HarmReading(status, True, ratio, (ratio / down, highest), counted, stands_for, ask, z[counted])
 
     def ask_until_answered(self, scores: Floats, losses: Floats, luck: Floats) -> HarmReading:
         """As a team would, given every row's loss but shown only those that are asked for."""
@@ -255,8 +262,9 @@ class _Sample:
     def status(self) -> Status:
         if self._is_above(HURT_RATIO):
             return "hurt"
-        if self._count >= FIRST_ASK and self._ratio <= HURT_RATIO and self._highest < BAD_RATIO:
-            return "fine" if self._suspects.size == self._draw.suspects.size else "inconclusive"
+        if self._drawn.size >= FIRST_ASK and self._ratio <= HURT_RATIO and self._highest < BAD_RATIO:
+            are_all_seen = self._suspects.size == self._draw.suspects.size and not self._draw.has_more_suspects
+            return "fine" if are_all_seen else "inconclusive"
         return "inconclusive" if self._count >= MAX_LABELS or self._reach == self._draw.order.size else "needs_labels"
 
     @property
@@ -264,10 +272,15 @@ class _Sample:
         suspects = self._draw.suspects[np.isnan(self._z[self._draw.suspects])]
         if self.status != "needs_labels":
             return suspects if self.status == "inconclusive" else suspects[:0]
+        suspects = suspects[:_SUSPECTS_PER_ASK]
         # Small steps where most batches are decided, and then fewer round trips.
         step = max(FIRST_ASK - self._count - suspects.size, 5 if self._count < 60 else 10 if self._count < 120 else 20)
+        return np.concatenate([suspects, self._waiting[:step]])
+
+    @cached_property
+    def _waiting(self) -> Positions:
         rest = self._draw.order[self._reach :]
-        return np.concatenate([suspects, rest[np.isnan(self._z[rest])][:step]])
+        return rest[np.isnan(self._z[rest])]
 
     def reading(self) -> HarmReading:
         count = self._drawn.size
@@ -291,6 +304,7 @@ class _Sample:
             ask=self.ask,
             estimates=self._estimates,
             skipped=self._reach - count,
+            waiting=self._waiting,
         )
 
 
@@ -298,5 +312,8 @@ def _reach(is_known: NDArray[np.bool_]) -> int:
     """How far into the draw labels count. A few rows may lack one; labels beyond a longer gap may not be random."""
     known = is_known.cumsum()
     gaps = np.arange(1, known.size + 1) - known
-    can_end = is_known & (gaps <= np.where(known >= FIRST_ASK / 2, 3 + (1 - EVERY_LABEL) * known, 0))
+    # Labels that all lie early in the draw can only be those that were asked for, so more may be missing among them.
+    were_asked_for = not is_known[known.size * 3 // 4 :].any()
+    allowed = 5 + known / 2 if were_asked_for else 3 + (1 - EVERY_LABEL) * known
+    can_end = is_known & (gaps <= np.where(known >= FIRST_ASK / 2, allowed, 0))
     return int(np.flatnonzero(can_end)[-1]) + 1 if can_end.any() else 0

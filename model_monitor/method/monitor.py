@@ -116,6 +116,8 @@ class Monitor:
         """
         if not 0.001 <= false_alarm_rate <= 0.2:
             raise UsageError(f"The false-alarm rate is {false_alarm_rate}. Give one from 0.001 to 0.2.")
+        if not 0 <= seed <= 2**32:
+            raise UsageError(f"The seed is {seed}. Give one from 0 to {2**32}.")
         table, (id_key, prediction, target) = _as_table("the reference", reference), columns.keys
         require_columns(table, columns.prediction, columns.target, *columns.categorical)
         require_rows(table.source, len(table.rows), MIN_REFERENCE_ROWS)
@@ -198,7 +200,9 @@ class Monitor:
     def _as_column(self, predictions: Floats) -> Values:
         if self.task.form in ("value", "probability"):
             return predictions[:, 0]
-        return pd.Categorical.from_codes(self.task.answers(predictions).astype(int), dtype=self._class_type)
+        return pd.Categorical.from_codes(
+            self.task.answers(predictions).clip(max=len(self.task.classes)).astype(int), dtype=self._class_type
+        )
 
     @cached_property
     def _class_type(self) -> pd.CategoricalDtype:
@@ -210,17 +214,17 @@ class Monitor:
 
     def _require_not_copied(self, rows: Rows, truths: Floats) -> None:
         """A run of right answers can be real where one answer is nearly always right, so that one doesn't count."""
-        is_known = np.isfinite(truths)
-        answers = self.task.answers(rows.predictions)[is_known]
-        if (
-            self.task.form not in ("value", "class")
-            or not answers.size
-            or not np.allclose(answers, truths[is_known], 1e-9, 0)
-        ):
+        if self.task.form not in ("value", "class"):
             return
-        usual = self.task.answers(self._predictions)
+        usual, is_known = self.task.answers(self._predictions), np.isfinite(truths)
+        answers = self.task.answers(rows.predictions)[is_known]
+        rounding = self._usual_bias[2] / 50 if self.task.form == "value" else 0  # A copy may have lost its last digits.
+        if not answers.size or np.abs(answers - truths[is_known]).max() > rounding:
+            return
         is_telling = usual != pd.Series(usual).mode()[0], answers != pd.Series(usual).mode()[0]
-        usually_right = ((usual == self._truths)[is_telling[0]].sum() + 1) / (is_telling[0].sum() + 2)
+        usually_right = ((np.abs(usual - self._truths) <= rounding)[is_telling[0]].sum() + 1) / (
+            is_telling[0].sum() + 2
+        )
         if usually_right ** is_telling[1].sum() < 1e-6:
             raise copied_labels(answers.size)
 
@@ -241,7 +245,7 @@ class Monitor:
         if wrong.size > _ROWS_NAMED:
             wrong = wrong[losses[wrong] >= np.partition(losses[wrong], -_ROWS_NAMED)[-_ROWS_NAMED]]
         said = (
-            rows.predictions[wrong, 0]
+            rows.predictions[wrong, 0].tolist()
             if self.task.form == "probability"
             else map(self.task.shown, self.task.answers(rows.predictions[wrong]))
         )
@@ -275,13 +279,15 @@ class Monitor:
             yield f"Predictions far outside the reference's range: {far_out.size:,}, starting with {named}."
         if harm.skipped:
             yield f"Drawn rows that have no label: {harm.skipped}. The answer covers only rows that can be labelled."
-        if self.task.classes and (strange := int((truths == len(self.task.classes)).sum())):
-            yield f"Labels of a class that the reference lacks, which count as mistakes: {strange:,}."
+        if self.task.classes and (strange := int((truths >= len(self.task.classes)).sum())):
+            yield f"Labels of a class that the reference lacks: {strange:,}."
         if self._incomplete_rows:
             yield f"Reference rows left out for lack of a prediction or a true value: {self._incomplete_rows:,}."
 
 
 def _as_table(name: str, rows: pd.DataFrame | Table) -> Table:
+    if not isinstance(rows, pd.DataFrame | Table):
+        raise UsageError(f"Give {name} as a DataFrame, not a {type(rows).__name__}.")
     return rows if isinstance(rows, Table) else frame_table(name, rows)
 
 

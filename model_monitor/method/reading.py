@@ -99,7 +99,10 @@ class Reading:
     def next_step(self) -> str:
         first = "Check the feed first. " if self.broken_feeds else ""
         if self.label_next:
-            return f"{first}Add the true values of the rows that it lists to the labels, and run the check again."
+            stuck = " Take any that can never have one out of the batch." if self.labels_not_counted else ""
+            return (
+                f"{first}Add the true values of the rows that it lists to the labels, and run the check again.{stuck}"
+            )
         if self.status == "hurt":
             return f"{first}Read the worst rows. If their labels and inputs are right, mend or retrain the model."
         if self.status == "fine":

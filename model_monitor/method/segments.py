@@ -97,10 +97,13 @@ class SegmentFinder:
 def find_segment(
     finders: Mapping[str, SegmentFinder], columns: Mapping[str, Values], z: Floats, stands_for: Floats
 ) -> Segment | None:
-    found = [finder.best(columns[key], z, stands_for / stands_for.sum()) for key, finder in finders.items()]
-    score, _, segment = max(found, key=lambda each: each[0])
-    tried = max(sum(count for _, count, _ in found), 1)
-    return segment if score > -special.stdtrit(z.size, _CHANCE / tried) else None
+    """One or two wild rows lie in some part of every column, so a segment must show without them too."""
+    share, tamed = stands_for / stands_for.sum(), z.clip(max=np.partition(z, -min(3, z.size))[-min(3, z.size)])
+    found = {key: finder.best(columns[key], z, share) for key, finder in finders.items()}
+    key, tried = max(found, key=lambda key: found[key][0]), max(sum(count for _, count, _ in found.values()), 1)
+    (score, _, segment), line = found[key], -special.stdtrit(z.size, _CHANCE / tried)
+    holds = score > line and share @ tamed > 1 and finders[key].best(columns[key], tamed, share)[0] > line
+    return segment if holds else None
 
 
 def _variance(part: Floats, square_inside: Floats, square: float) -> Floats:

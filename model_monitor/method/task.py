@@ -1,5 +1,6 @@
 """What kind of model made the predictions, and each row's loss."""
 
+import zlib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -32,7 +33,7 @@ _MOST_GRADES = 12
 class Task:
     """Predictions are a column of numbers, of class positions, or one of probabilities for each class.
 
-    Truths are numbers or class positions. A class that the reference lacks is one past the last.
+    Truths are numbers or class positions. Each class that the reference lacks has its own, past the last.
     """
 
     kind: Literal["regression", "binary", "multiclass"]
@@ -50,7 +51,7 @@ class Task:
             "value": "",
             "class": " that gives a class",
             "probability": f" that gives the probability of {''.join(self.classes[-1:])!r}",
-            "probabilities": " that gives each class's probability",
+            "probabilities": " that gives each class's probability, from which alone its answer is taken",
         }
         return f"{model}{gives[self.form]}, judged by {self.loss}"
 
@@ -75,7 +76,7 @@ class Task:
             return values
         positions = self._positions(table, key)
         if self.kind == "binary":
-            table.refuse_where(positions == 2, key, f"is neither of the classes {' and '.join(self.classes)}")
+            table.refuse_where(positions >= 2, key, f"is neither of the classes {' and '.join(self.classes)}")
         return positions
 
     def scores(self, predictions: Floats) -> Floats:
@@ -108,12 +109,18 @@ class Task:
 
     def shown(self, value: float) -> float | str:
         """A truth or an answer, as its owner would write it."""
-        return value if self.form == "value" else (*self.classes, "another class")[int(value)]
+        return (
+            float(value)
+            if self.form == "value"
+            else (*self.classes, "another class")[min(int(value), len(self.classes))]
+        )
 
     def _positions(self, table: Table, key: str) -> Floats:
         given = as_categories(table, key)
-        known = pd.Index(self.classes).get_indexer(pd.Index([class_key(name) for name in given.categories]))
-        return np.append(np.where(known < 0, len(self.classes), known), np.nan).take(given.codes)
+        keys = [class_key(name) for name in given.categories]
+        known = pd.Index(self.classes).get_indexer(pd.Index(keys))
+        strange = [len(self.classes) + zlib.crc32(key.encode()) for key in keys]
+        return np.append(np.where(known < 0, strange, known), np.nan).take(given.codes)
 
 
 def find_task(

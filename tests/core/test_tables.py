@@ -1,3 +1,9 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -120,7 +126,7 @@ def test_every_sheet_of_a_workbook_is_read_or_named():
         ("name,value,other\nx,1,2\ny,1", "f.csv", "row 3: it has fewer fields"),
         ('name,value\n"x,1\ny,2', "f.csv", "Check the quotes"),
         ("name,value,Value\nx,1,2", "f.csv", "more than one column named value"),
-        (b"\x81\x8d\x00\xff\x90" * 9, "f.csv", "not text"),
+        (b"\x81\x8d\x00\xff\x90" * 9, "f.csv", "no header"),
         ("name,value", "f.xlsx", "Can't read"),
         ("name,value", "f.parquet", "Can't read"),
         ("[1]", "f.json", "not an OData reply"),
@@ -137,3 +143,46 @@ def test_a_file_past_the_limit_is_refused_unread():
         file.truncate(files.MAX_BYTES + 1)
     with pytest.raises(DriftgateError, match="the limit is 2,000,000,000"):
         read_tables(Path("f.csv"), ["name"])
+
+
+@pytest.mark.parametrize(("suffix", "pack"), [("gz", gzip.compress), ("bz2", bz2.compress), ("xz", lzma.compress)])
+def test_a_compressed_file_is_read_and_a_cut_one_refused(suffix, pack):
+    assert read(pack(b"name,value\nx,1"), f"f.csv.{suffix}").text("name").tolist() == ["x"]
+    with pytest.raises(DriftgateError, match="Can't read"):
+        read(pack(b"name,value\nx,1")[:-6], f"f.csv.{suffix}")
+
+
+def test_each_member_of_an_archive_is_read():
+    with zipfile.ZipFile("f.zip", "w") as archive:
+        for name in ("b.csv", "a.csv", "__MACOSX/._a.csv"):
+            archive.writestr(name, f"name,value\n{name},1")
+    assert [table.text("name")[2] for table in read_tables(Path("f.zip"), ["name"])] == ["a.csv", "b.csv"]
+
+
+@given(
+    st.lists(st.lists(st.text('ab é,;"\n', max_size=4), min_size=2, max_size=2), min_size=1),
+    st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+)
+def test_cells_come_back_as_pythons_own_writer_was_given_them(cells, quoting):
+    csv.writer(text := io.StringIO(), quoting=quoting).writerows(
+        [["id", "name", "value"], *([7, *row] for row in cells)]
+    )
+    table = read(text.getvalue())
+    assert table.rows.fillna("").to_numpy().tolist() == [["7", *(cell.strip() for cell in row)] for row in cells]
+    assert list(table.rows.index) == list(range(2, len(cells) + 2))
+
+
+def test_a_total_and_a_hidden_sheet_are_counted_and_left_out():
+    book = Workbook()
+    book.create_sheet("Old").sheet_state = "hidden"
+    for sheet in book:
+        for row in (["Name", "Year", "Value"], ["x", 2024, 1], ["y", 2024, 2], ["Total", None, 3]):
+            sheet.append(row)
+    book.save("f.xlsx")
+    (table,) = read_tables(Path("f.xlsx"), ["name", "value"])
+    assert (len(table.rows), table.left_out, table.notes) == (2, {"a total": 1}, ("the hidden sheet Old was left out",))
+
+    book.active["Z1048576"] = "x"
+    book.save("f.xlsx")
+    with pytest.raises(DriftgateError, match="a stray cell at Z1048576"):
+        read_tables(Path("f.xlsx"), ["name"])

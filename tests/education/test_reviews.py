@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 
 from drift_core.storage.folder import Folder
 from education_finance_assets.defs.progress import review_progress
-from education_finance_assets.method.declarations import CODE, VALUE
+from education_finance_assets.method.declarations import CODE, MDE_SHARE, VALUE
 from education_finance_assets.reviews.ledger import Ledger, Share
 from education_finance_assets.reviews.store import ReviewStore
 from tests.education.support import OUT, desk, education, pin, run_release, towns
@@ -109,6 +109,30 @@ def test_a_corrected_value_outdates_its_own_outcome_alone():
         assert "was corrected after you saw it" in post(url, declared_brl=ROWS[VALUE][300]).json()["error"]
 
 
+def test_an_outcome_on_a_share_holds_only_for_that_share():
+    def publish(shares, folder):
+        rows = ROWS.assign(**{MDE_SHARE: 27.0})
+        rows.loc[[305, 605], MDE_SHARE] = shares
+        write_settings(education=pin(rows, folder))
+        run_release({})
+
+    publish([21.8, 16.5], "worse")
+    review(ORDINARY, "explained")
+    assert (len(standing(ORDINARY, 2023).earlier), standing(ORDINARY, 2023).carried) == (1, None)
+    publish([30, 21.8], "corrected")
+    assert ledger().as_rows()[0]["is_outdated"]
+
+
+def test_an_import_names_each_disagreement():
+    Path("sheet.csv").write_text(f"{CODE},outcome,by\n{STEADY}.0,explained,Reviewer C")
+    for effect in ("Yours now counts", "That still counts"):
+        review(STEADY, "mistake")
+        assert (
+            f"had last recorded mistake. {effect}"
+            in education("review", "--import", "sheet.csv", "--year", 2022).output
+        )
+
+
 @pytest.mark.parametrize(("language", "separator", "word"), [("en", ",", "Mistake"), ("pt-BR", ";", "erro")])
 def test_a_downloaded_sheet_is_filled_in_and_imported_once(language, separator, word):
     with desk() as url:
@@ -160,8 +184,8 @@ def test_format_version_1_opens_and_a_later_one_is_refused():
     with sqlite3.connect("reviews.db") as database:
         database.executescript("""
             CREATE TABLE reviews (id INTEGER PRIMARY KEY, year INTEGER, municipality_code TEXT, outcome TEXT, "by" TEXT,
-                note TEXT, recorded_at TEXT, declared_brl DOUBLE, against_peers DOUBLE, grounds TEXT);
-            INSERT INTO reviews VALUES (1, 2022, '1000000', 'asked', 'A', 'n', '2027-01-01', 5, 2, 'absent');
+                note TEXT, recorded_at TEXT, declared_brl DOUBLE, against_peers DOUBLE, grounds JSON);
+            INSERT INTO reviews VALUES (1, 2022, '1000000', 'asked', 'A', 'n', '2027-01-01', 5, 2, '{}');
             CREATE TABLE reviews_format (format_version INTEGER);
             INSERT INTO reviews_format VALUES (1);
         """)

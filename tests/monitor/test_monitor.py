@@ -228,3 +228,43 @@ def test_two_periods_that_a_test_for_bias_gets_wrong(real_data, log, day, status
     log = read_log(real_data, log)
     period = next(each for each in log.periods if each["timestamp"].max() >= pd.Timestamp(day))
     assert Monitor.fit(log.reference, LOG_COLUMNS).check(period, period).status == status
+
+
+def test_two_classes_that_the_reference_lacks_are_not_one():
+    random = np.random.default_rng(0)
+    truth = random.choice(["a", "b", "c"], 1600)
+    rows = pd.DataFrame({"id": range(1600), "y": truth, "p": np.where(random.random(1600) < 0.9, truth, "a")})
+    rows.loc[1400:, ["p", "y"]] = "d", "e"
+    assert Monitor.fit(rows[:1000], Columns("id", "p", "y")).check(rows[1000:], rows[1000:]).status == "hurt"
+
+
+@pytest.fixture
+def plain():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"id": range(1500), "p": random.normal(50, 10, 1500), "shop": random.choice([*"abcdef"], 1500)})
+    rows["y"] = rows["p"] + random.normal(0, 3, 1500)
+    return Monitor.fit(rows[:1000], Columns("id", "p", "y")), rows[1000:].reset_index(drop=True)
+
+
+def test_one_wild_label_blames_no_segment(plain):
+    monitor, batch = plain
+    batch.loc[7, "y"] *= 100
+    reading = monitor.check(batch, batch)
+    assert (reading.segment, reading.worst_rows[0].id) == (None, "1007")
+
+
+def test_rounded_copies_are_copies(plain):
+    monitor, batch = plain
+    with pytest.raises(DriftgateError, match="look copied"):
+        monitor.check(batch, batch.assign(y=batch["p"].round(2)))
+
+
+def test_every_far_out_prediction_is_asked_for_before_fine(plain):
+    monitor, batch = plain
+    batch.loc[:9, ["p", "y"]] += 500
+    batch.loc[10:14, "p"] += 200
+    asked = []
+    while (reading := monitor.check(batch, batch[batch["id"].isin(asked)])).label_next:
+        asked += reading.label_next
+    assert reading.status != "fine"
+    assert set(batch["id"][:15]) <= set(asked)

@@ -15,7 +15,7 @@ import requests
 from tests.support import PROJECT, eventually, free_port
 
 EDUCATION = (sys.executable, "-m", "education_finance_assets")
-LOCATIONS = ["alerts", "california_drift_lab", "education_finance_assets"]
+LOCATIONS = ["alerts", "california_drift_lab", "education_finance_assets", "model_monitor"]
 
 
 @contextmanager

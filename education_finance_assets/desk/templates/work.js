@@ -29,7 +29,7 @@ async function save(event) {
   const form = event.target;
   const entry = form.closest("li");
   const [button, alert] = ["button", "[role=alert]"].map((part) => form.querySelector(part));
-  button.disabled = true;
+  button.disabled = form.note.readOnly = true;  // What is typed during a slow save would go with the form.
   const { error } = reviewer.value.trim() || reviewer.readOnly
     ? await exchange({
       ...Object.fromEntries(new FormData(form)),
@@ -38,7 +38,7 @@ async function save(event) {
       by: reviewer.value,
     })
     : { error: deskWords.noName };
-  button.disabled = false;
+  button.disabled = form.note.readOnly = false;
   if (error) {
     alert.textContent = `${deskWords.notSaved} ${error}`;
     return;

@@ -27,7 +27,10 @@ function sortEntries() {
 }
 
 function describeOthers(matches, shown) {
+  // The shortest names first, so that one that was typed in full is never among those left unsaid.
+  const isOwn = (uf) => uf === state.value || wanted().includes(uf.toLowerCase());
   const others = matches.filter(([code]) => !shown.has(code));
+  others.sort(([, a, aState], [, b, bState]) => isOwn(bState) - isOwn(aState) || a.length - b.length);
   const lines = others.slice(0, MOST_OTHERS).map(([code, name, uf, fate]) => `${name}, ${uf} (${code}) ${words[fate]}`);
   if (others.length > MOST_OTHERS) lines.push(words.more);
   return matches.length ? lines : [words.noMatch];

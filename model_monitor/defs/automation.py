@@ -1,0 +1,68 @@
+"""When a monitor runs by itself: the reference, then the periods that changed as one backfill, then the history."""
+
+import time
+from typing import Any
+
+import dagster as dg
+
+from drift_core.orchestration.backfills import partitions_in_job_backfills
+from drift_core.orchestration.conditions import WHOLE, Facts, Survey
+from drift_core.orchestration.history import built_version, built_versions
+from drift_core.orchestration.sources import Reading, observe_changes
+from model_monitor.defs.names import BY_PERIOD, HISTORY, LOG, REFERENCE, open_watch
+from model_monitor.outputs.history import DOCUMENT, PAGE, TO_LABEL, History, history_files
+
+_Condition = dg.AutomationCondition
+_RETRY_CRON = "*/10 * * * *"
+
+
+def automation_of(name: str) -> tuple[dict[str, dg.AutomationCondition[Any]], dg.SensorDefinition]:
+    """Each monitor has a sensor of its own, so that a log that can't be read stops no other."""
+    finds = Survey(_Lookout(name).facts).finds
+    may_run = ~_Condition.in_progress() & (~_Condition.execution_failed() | _Condition.cron_tick_passed(_RETRY_CRON))
+    conditions: dict[str, dg.AutomationCondition[Any]] = {
+        REFERENCE: finds("reference_changed") & may_run,
+        **dict.fromkeys(BY_PERIOD, finds("period_changed") & may_run),
+        HISTORY: finds("history_changed") & may_run & ~_Condition.any_deps_in_progress(),
+    }
+    sensor = dg.AutomationConditionSensorDefinition(
+        f"watch_{name}",
+        target=dg.AssetSelection.assets(*([name, asset] for asset in conditions)),
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        minimum_interval_seconds=10,
+        use_user_code_server=True,
+        description="Runs the periods whose rows or labels changed. A failed tick means that the log can't be read.",
+    )
+    return conditions, sensor
+
+
+class _Lookout:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._looked_at = -float("inf")
+
+    def facts(self, instance: dg.DagsterInstance) -> Facts:
+        """Dagster's record and the output folder are both asked: either can change without the other."""
+        name, watch = self._name, open_watch(self._name)
+        if not watch.log.was_surveyed or time.monotonic() > self._looked_at + watch.settings.look_every_seconds:
+            watch.log.survey()
+            self._looked_at = time.monotonic()
+        history, rows = History(watch), sum(tally.rows for tally in watch.log.tallies.values())
+        observe_changes(instance, [Reading(f"{name}/{LOG}", watch.log.version, {"dagster/row_count": rows})])
+        if built_version(instance, f"{name}/{REFERENCE}") != watch.reference_version:
+            return {"reference_changed": [WHOLE]}
+
+        built = [built_versions(instance, f"{name}/{asset}") for asset in BY_PERIOD]
+        changed = {
+            str(each.period)
+            for each in history.readings
+            if each.status == "not_run"
+            or {of_asset.get(str(each.period)) for of_asset in built} != {watch.version_of(each.period)}
+        }
+        if history.readings and not watch.folder.has(TO_LABEL):
+            changed.add(str(history.readings[-1].period))
+        if changed:
+            return {"period_changed": changed - partitions_in_job_backfills(instance, f"monitor_{name}")}
+        is_published = history_files(watch.folder).present() == {DOCUMENT, PAGE}
+        is_current = is_published and built_version(instance, f"{name}/{HISTORY}") == history.version
+        return {} if is_current else {"history_changed": [WHOLE]}

@@ -1,0 +1,80 @@
+"""A monitor's checks. Only the history's send alerts, so one trouble is one alert however many periods it spans."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from drift_core.orchestration.metadata import Metadata
+from drift_core.orchestration.run_news import ALERT, NEVER, ON_CHANGE, PAGE
+from model_monitor.defs.metadata import link
+from model_monitor.defs.names import HARM, HISTORY, INPUT_DRIFT
+from model_monitor.method.periods import PeriodReading
+from model_monitor.outputs.history import History
+
+FEED, INPUTS, UNHURT, NO_ALARM = "feed_is_whole", "inputs_are_steady", "model_is_unhurt", "no_lasting_harm"
+
+_ERROR, _WARN = dg.AssetCheckSeverity.ERROR, dg.AssetCheckSeverity.WARN
+
+
+def specs_by_period(name: str, periods: dg.TimeWindowPartitionsDefinition) -> list[dg.AssetCheckSpec]:
+    meanings = {
+        (INPUT_DRIFT, FEED): "No input looks broken, and the rows can be read.",
+        (INPUT_DRIFT, INPUTS): "A warning only: some input drifts in most periods of a model that is fine.",
+        (HARM, UNHURT): "An error if the period is hurt, and a warning while there is no verdict.",
+    }
+    return [
+        dg.AssetCheckSpec(check, asset=[name, asset], description=meaning, partitions_def=periods)
+        for (asset, check), meaning in meanings.items()
+    ]
+
+
+def of_period(name: str, reading: PeriodReading) -> Iterator[dg.AssetCheckEvaluation]:
+    """What could not be evaluated does not pass."""
+
+    def result(asset: str, check: str, passed: bool, is_error: bool, words: str) -> dg.AssetCheckEvaluation:
+        return dg.AssetCheckEvaluation(
+            dg.AssetKey([name, asset]),
+            check,
+            passed,
+            metadata={ALERT: NEVER},
+            severity=_ERROR if is_error else _WARN,
+            description=words,
+            partition=str(reading.period),
+        )
+
+    states = (reading.input_drift or {}).values()
+    was_compared, is_broken = any(each.status != "cannot_be_evaluated" for each in states), bool(reading.broken_feed)
+    otherwise = "Nothing is out of order." if was_compared else f"Nothing was compared. {reading.summary}"
+    drifted = f"Drifted: {', '.join(reading.drifted)}." if reading.drifted else otherwise
+    yield result(INPUT_DRIFT, FEED, was_compared and not is_broken, is_broken, reading.broken_feed or otherwise)
+    yield result(INPUT_DRIFT, INPUTS, was_compared and not reading.drifted, False, drifted)
+    yield result(HARM, UNHURT, reading.status == "fine", reading.status == "hurt", reading.summary)
+
+
+def specs_of_history(name: str) -> list[dg.AssetCheckSpec]:
+    meanings = {
+        NO_ALARM: "The standing alarm. It alerts when it is raised, and when it clears.",
+        FEED: "The latest period's feed. It alerts when it breaks, and when it is mended.",
+    }
+    return [dg.AssetCheckSpec(check, asset=[name, HISTORY], description=words) for check, words in meanings.items()]
+
+
+def of_history(history: History) -> list[dg.AssetCheckResult]:
+    """A history with periods still to run sends no alert, since those could take it back."""
+    metadata: Metadata = {ALERT: ON_CHANGE if history.is_complete else NEVER, PAGE: link(history.watch)}
+    has_labels = any(each.error_ratio is not None for each in history.readings)
+    has_feed = bool(history.readings) and history.readings[-1].status != "not_run"
+    feed = history.broken_feed or ("The latest period's feed is in order." if has_feed else "No period was judged.")
+    return [
+        dg.AssetCheckResult(
+            check_name=check,
+            passed=is_known and not is_error,
+            severity=_ERROR if is_error else _WARN,
+            description=words,
+            metadata=metadata,
+        )
+        for check, is_known, is_error, words in (
+            (NO_ALARM, has_labels, bool(history.alarm), history.summary),
+            (FEED, has_feed, bool(history.broken_feed), feed),
+        )
+    ]

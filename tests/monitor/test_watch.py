@@ -1,0 +1,205 @@
+"""A log, period by period, through the command."""
+
+import json
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.logs import PERIODS, first_period_day, read_log
+from model_monitor.logs import files
+from model_monitor.method.standing_alarm import Alarm, follow
+from model_monitor.settings import Monitors
+from model_monitor.watch import Watch
+from tests.monitor.logs import OUT, SETTINGS, days, history, monitor, save
+from tests.support import all_bytes
+
+ROWS = pd.concat([days(8), days(2, "2024-01-09", errors=2)], ignore_index=True)
+
+
+def column(document, key):
+    return [each[key] for each in document["periods"]]
+
+
+def ran_again(*arguments, **changes):
+    return int(monitor(*arguments, **changes).output.partition("of which ")[2].split()[0])
+
+
+@pytest.fixture
+def clean():
+    return history(save(ROWS, "clean.parquet"), output="clean")["periods"]
+
+
+def test_each_ratio_is_the_periods_mean_error_over_the_references(page):
+    assert monitor(save(ROWS, "log.parquet")).exit_code == 3
+    document, errors = history("log.parquet"), (ROWS["truth"] - ROWS["said"]).abs()
+    expected = errors[1000:].groupby(ROWS["time"].dt.date).mean() / errors[:1000].mean()
+    assert column(document, "period") == list(map(str, expected.index))
+    assert column(document, "error_ratio") == pytest.approx(expected.tolist())
+    assert (column(document, "status")[-2:], document["standing_alarm"]["since"]) == (["hurt"] * 2, "2024-01-09")
+    page.goto((OUT / "monitor.html").absolute().as_uri())
+    assert (page.locator("#ratios circle").count(), page.inner_text("#summary")) == (5, document["summary"])
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.jsonl", "log.csv.gz", "log.jsonl.gz", "log.parquet"])
+def test_the_form_order_and_cutting_of_a_log_change_nothing(clean, name, monkeypatch):
+    monkeypatch.setattr(files, "PIECE_BYTES", 40_000)
+    monkeypatch.setattr(files, "PIECE_ROWS", 500)
+    assert same(save(ROWS.sample(frac=1, random_state=0), name), clean)
+
+
+def same(log, expected, **changes):
+    def figures(periods):
+        return [(each["period"], each["rows"], each["status"], round(each["error_ratio"], 9)) for each in periods]
+
+    return figures(history(log, **changes)["periods"]) == figures(expected)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda time: time.dt.tz_localize("America/Sao_Paulo").dt.tz_convert("UTC").dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        lambda time: time.dt.tz_localize("America/Sao_Paulo").dt.as_unit("ms").astype("int64"),
+        lambda time: time.astype(str).where(time.index % 2 == 0, time.astype(str) + "-03:00"),
+    ],
+)
+def test_a_day_begins_in_the_stated_zone(clean, written):
+    assert same(save(ROWS.assign(time=written(ROWS["time"])), "log.csv"), clean, time_zone="America/Sao_Paulo")
+
+
+def test_dates_that_could_be_read_two_ways_are_refused():
+    log = save(ROWS.assign(time=ROWS["time"].dt.strftime("%d/%m/%Y %H:%M")), "log.csv")
+    assert "day first or month first" in monitor(log).output
+
+
+@pytest.mark.parametrize(("name", "half"), [("a.jsonl", '{"id": "x", "ti'), ("a.csv", 'x,2024-01-10,1.5,"b,')])
+def test_a_stream_with_duplicates_and_half_written_files(clean, name, half):
+    save(ROWS, f"stream/{name}")
+    save(ROWS[900:1300].drop(columns="truth"), "stream/b.parquet")
+    with Path("stream", name).open("a") as file:
+        file.write(half)
+    Path("stream/c.parquet").write_bytes(b"PAR1 and no footer yet")
+    Path("stream/_SUCCESS").touch()
+    assert same("stream", clean)
+    assert "Rows left out, delivered again: 200." in history("stream")["periods"][0]["notes"]
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.jsonl", "log.parquet"])
+def test_only_the_periods_of_late_rows_run_again(clean, name):
+    late = ROWS[1250:1260]
+    assert ran_again(save(ROWS.drop(late.index), name)) == 5
+    assert ran_again(name) == 0
+    assert ran_again(save(pd.concat([ROWS.drop(late.index), late]), name)) == 1
+    assert same(name, clean)
+
+
+def test_a_new_period_reads_only_its_own_file(monkeypatch):
+    for day, rows in ROWS.groupby(ROWS["time"].dt.date):
+        save(rows, f"stream/{day}.jsonl")
+    monitor("stream")
+    read, original = [], files.Files.read
+    monkeypatch.setattr(files.Files, "read", lambda self, piece: read.append(piece.part) or original(self, piece))
+    save(days(1, "2024-01-11"), "stream/2024-01-11.jsonl")
+    assert (ran_again("stream"), set(read)) == (1, {"2024-01-11.jsonl"})
+
+
+def test_labels_that_are_asked_for_arrive_late_and_are_corrected():
+    log = save(ROWS.assign(truth=ROWS["truth"].where(ROWS.index < 1000)), "log.csv")
+    Path("labels").mkdir()
+    before = history(log, labels="labels")
+    assert (set(column(before, "status")), before["summary"][:13]) == ({"needs_labels"}, "NO ANSWER YET")
+    asked = pd.read_csv(OUT / "to_label.csv").query("period == '2024-01-10'")
+    assert len(asked) == 50
+
+    asked.assign(truth=asked["id"].map(ROWS.set_index("id")["truth"])).to_excel("labels/9.xlsx", index=False)
+    assert ran_again(log, labels="labels") == 1
+    assert history(log, labels="labels")["standing_alarm"]["since"] == "2024-01-10"
+    corrected = ROWS[ROWS["id"].isin(asked["id"])].eval("truth = said + (truth - said) / 3")
+    save(corrected[["id", "truth"]], "labels/10.csv")
+    assert ran_again(log, labels="labels") == 1
+    after = history(log, labels="labels")
+    assert (after["standing_alarm"], column(after, "status")[-1]) == (None, "fine")
+
+
+def test_a_label_whose_id_is_in_several_periods_is_not_used():
+    rows = ROWS.assign(id=ROWS["id"].where(ROWS.index < 1000, (ROWS.index % 200).astype(str)))
+    document = history(save(rows.drop(columns="truth"), "log.csv"), labels=save(rows[["id", "truth"]], "labels.csv"))
+    assert set(column(document, "status")) == {"needs_labels"}
+    assert "their id is in several periods: 200" in document["notes"][0]
+
+
+def test_periods_that_cannot_be_judged_say_why_and_spare_the_others(clean):
+    rows = ROWS.astype({"size": object}).drop([*range(1200, 1400), *range(1410, 1600)])
+    rows.loc[1700, "size"] = "oops"
+    today = days(1, str(datetime.now(UTC).date() + timedelta(days=1)))
+    document = history(save(pd.concat([rows, today]), "log.csv"))
+    assert column(document, "status") == [clean[0]["status"], "empty", "too_few_rows", "unreadable", "hurt"]
+    assert "log.csv, row 1312, column size: 'oops' is not a number" in document["periods"][3]["summary"]
+    assert document["notes"] == ["Rows that wait for their day to end: 200."]
+
+
+def test_a_lost_column_and_lost_predictions_are_a_broken_feed():
+    save(ROWS[:1800], "stream/a.csv")
+    save(
+        ROWS[1800:].drop(columns="size").assign(said=lambda rows: rows["said"].mask(rows.index % 4 == 0)),
+        "stream/b.csv",
+    )
+    warning = history("stream")["periods"][-1]["broken_feed"]
+    assert "in size, 100% of it is blank" in warning
+    assert "50 of 200 rows have no id or no prediction" in warning
+
+
+def test_a_new_reference_starts_a_new_history():
+    log = save(pd.concat([days(8), days(8, "2024-01-09", errors=2)]), "log.parquet")
+    assert history(log)["standing_alarm"]
+    document = history(log, reference_from="2024-01-09", reference_until="2024-01-14")
+    assert (document["standing_alarm"], column(document, "period")[0]) == (None, "2024-01-14")
+
+
+@pytest.mark.parametrize(
+    ("changes", "why"),
+    [
+        ({"reference_until": "2024-01-01"}, "The reference needs 100 labelled rows"),
+        ({"time": "size"}, "is not a time"),
+        ({"prediction": "nothing"}, "has no column nothing"),
+        ({"labels": "absent.csv"}, "no such file"),
+    ],
+)
+def test_an_error_names_its_cause_and_leaves_no_old_answer(changes, why):
+    monitor(log := save(ROWS, "log.csv"))
+    result = monitor(log, **changes)
+    assert (result.exit_code, why in result.output, (OUT / "monitor.json").exists()) == (1, True, False)
+
+
+def test_a_reference_with_only_the_labels_that_were_asked_for_is_refused():
+    assert "may not be typical" in monitor(save(ROWS.assign(truth=ROWS["truth"][::4]), "log.csv")).output
+
+
+def test_the_order_in_which_periods_run_changes_no_byte():
+    monitor(log := save(ROWS, "log.parquet"))
+    watch = Watch("one", Monitors.checked({"one": SETTINGS | {"log": log, "output": "other"}}).by_name["one"])
+    watch.log.survey()
+    for period in np.random.default_rng(0).permutation(watch.periods):
+        watch.judge([period])
+    assert ran_again(log, output="other") == 0
+    assert all_bytes("other")["monitor.json"] == all_bytes(OUT)["monitor.json"]
+
+
+def test_the_alarm_is_raised_at_the_line_and_clears_at_zero():
+    periods = [date(2024, 1, day) for day in range(1, 9)]
+    states = list(follow(zip(periods, [1, -2, 3, 2, 9, -5, -1, 3], strict=True)))
+    assert [each.level for each in states] == [1, 0, 3, 5, 6, 1, 0, 3]
+    assert [each.alarm for each in states] == [None] * 3 + [Alarm(periods[2], periods[3])] * 3 + [None] * 2
+
+
+@pytest.mark.parametrize("name", PERIODS)
+def test_every_real_log_runs(real_data, name):
+    every = {"D": "day", "W": "week"}.get(PERIODS[name], "month")
+    columns = {"time": "timestamp", "prediction": "prediction", "target": "target", "ignore": "part"}
+    until = first_period_day(read_log(real_data, name))
+    document = history(real_data / f"logs/{name}.parquet", **columns, every=every, reference_until=until)
+    rows = pd.read_parquet(real_data / f"logs/{name}.parquet", columns=["timestamp"])
+    assert sum(column(document, "rows")) == (rows["timestamp"] >= str(until)).sum()
+    assert "unreadable" not in column(document, "status"), json.dumps(column(document, "summary"))
