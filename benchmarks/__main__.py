@@ -10,7 +10,7 @@ import psutil
 
 from drift_core.display import markdown
 
-BENCHMARKS = ("monitors", "education", "lab", "scale", "damage", "recall", "harm")
+BENCHMARKS = ("monitors", "education", "lab", "scale", "commands", "watching", "damage", "recall", "harm", "alarm")
 
 
 def main() -> None:

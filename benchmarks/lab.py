@@ -11,6 +11,6 @@ def rows(data: Path) -> Iterator[Row]:
     yield Row("drift-lab run", str(cost), "under 30 s, 1 GB", cost.seconds < 30 and cost.megabytes < 1000)
     idle = cost_of("-m", "benchmarks.idle", "one")
     ratio = cost.seconds / idle.seconds
-    yield Row("... against one idle asset of 500 partitions", f"{ratio:.1f}x ({idle})", "at most 4x", ratio <= 4)
+    yield Row("... against one idle asset of 500 partitions", f"{ratio:.1f}x ({idle})", "at most 2.5x", ratio <= 2.5)
     idle = cost_of("-m", "benchmarks.idle", "lab")
     yield Row("... against the same graph with idle assets", f"{cost.seconds / idle.seconds:.1f}x ({idle})")

@@ -35,13 +35,13 @@ class Cost:
         return f"{self.seconds:.1f} s, {self.megabytes:,.0f} MB"
 
 
-def cost_of(*arguments: object, repeats: int = REPEATS) -> Cost:
+def cost_of(*arguments: object, repeats: int = REPEATS, statuses: tuple[int, ...] = (0, 3)) -> Cost:
     """The median run of `python ARGUMENTS`, each in an empty folder and with no Dagster home."""
-    costs = sorted((_one_run(arguments) for _ in range(repeats)), key=lambda cost: cost.seconds)
+    costs = sorted((_one_run(arguments, statuses) for _ in range(repeats)), key=lambda cost: cost.seconds)
     return costs[len(costs) // 2]
 
 
-def _one_run(arguments: tuple[object, ...]) -> Cost:
+def _one_run(arguments: tuple[object, ...], statuses: tuple[int, ...]) -> Cost:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("DAGSTER", "DRIFTGATE"))}
     environment["PYTHONPATH"] = str(Path(__file__).parent.parent)
     command = [sys.executable, *map(str, arguments)]
@@ -50,7 +50,7 @@ def _one_run(arguments: tuple[object, ...]) -> Cost:
         printed = subprocess.check_output([sys.executable, "-c", _LAUNCHER, *command], cwd=folder, env=environment)
         seconds = time.perf_counter() - started
     status, peak = map(int, printed.split())
-    if status not in (0, 3):
+    if status not in statuses:
         raise subprocess.CalledProcessError(status, command)
     return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 

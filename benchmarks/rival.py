@@ -1,8 +1,9 @@
-"""Runs in a rival's own environment: `python rival.py evidently|nannyml WORK.npz` prints its version and seconds."""
+"""Runs in a rival's own environment: `rival.py evidently|nannyml|nannyml-log FILE` prints its version and seconds."""
 
 import os
 import sys
 import time
+import timeit
 import warnings
 from importlib.metadata import version
 
@@ -37,9 +38,29 @@ def nannyml(reference: pd.DataFrame, batches: list[pd.DataFrame]) -> float:
     return time.perf_counter() - started
 
 
+def nannyml_on_a_log(path: str) -> float:
+    from nannyml import PerformanceCalculator, UnivariateDriftCalculator
+
+    rows = pd.read_parquet(path)
+    reference, later = (rows[rows["part"] == part].reset_index(drop=True) for part in ("reference", "production"))
+    inputs = [name for name in rows if name not in ("id", "timestamp", "part", "target")]
+    by_day = {"timestamp_column_name": "timestamp", "chunk_period": "D"}
+
+    def run() -> None:
+        UnivariateDriftCalculator(inputs, **by_day).fit(reference).calculate(later)
+        harm = PerformanceCalculator(["mae"], "target", "regression", y_pred="prediction", **by_day)
+        harm.fit(reference).calculate(later)
+
+    return min(timeit.repeat(run, number=1, repeat=3))
+
+
+def on_batches(name: str, path: str) -> float:
+    arrays, seconds = list(np.load(path).values()), 0.0
+    for old, pool, positions in zip(arrays[::3], arrays[1::3], arrays[2::3], strict=True):
+        tables = [pd.DataFrame(rows).add_prefix("input_") for rows in (old, *pool[positions])]
+        seconds += {"evidently": evidently, "nannyml": nannyml}[name](tables[0], tables[1:])
+    return seconds
+
+
 name, path = sys.argv[1:]
-arrays, seconds = list(np.load(path).values()), 0.0
-for old, pool, positions in zip(arrays[::3], arrays[1::3], arrays[2::3], strict=True):
-    tables = [pd.DataFrame(rows).add_prefix("input_") for rows in (old, *pool[positions])]
-    seconds += {"evidently": evidently, "nannyml": nannyml}[name](tables[0], tables[1:])
-print(version(name), seconds)
+print(version(name.removesuffix("-log")), nannyml_on_a_log(path) if name == "nannyml-log" else on_batches(name, path))

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.education import release_cost
-from benchmarks.measure import Row, cost_of
+from benchmarks.measure import Row
 from education_finance_assets.method.declarations import CODE, VALUE
 from education_finance_assets.releases.manifest import write_release
 
 GROWTH_LIMITS = {10: 3, 100: 12}
-CHECK_ROWS = 1_000_000
 
 
 def multiplied(real: pd.DataFrame, times: int) -> pd.DataFrame:
@@ -55,21 +54,7 @@ def history_row(real: Path, scratch: Path) -> Row:
     return Row("run-release, 40 years against 10", measured, "at most 4.5x", growth <= 4.5)
 
 
-def check_row(scratch: Path) -> Row:
-    random = np.random.default_rng(0)
-    for name in ("reference", "batch"):
-        rows = pd.DataFrame(random.normal(size=(CHECK_ROWS, 7)).round(5)).add_prefix("x")
-        rows = rows.assign(id=rows.index, kind=random.choice(list("abcdef"), CHECK_ROWS), said=rows.sum(axis=1))
-        rows.assign(truth=rows["said"] + random.normal(size=CHECK_ROWS)).round(5).to_csv(scratch / name, index=False)
-    files = ["--reference", scratch / "reference", "--batch", scratch / "batch", "--labels", scratch / "batch"]
-    cost = cost_of(
-        "-m", "california_drift_lab", "check", *files, "--id", "id", "--prediction", "said", "--target", "truth"
-    )
-    return Row(f"drift-lab check, three CSV files of {CHECK_ROWS:,} rows and 8 inputs", str(cost))
-
-
 def rows(data: Path) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         yield from release_rows(data / "siope-2021-2025", Path(scratch))
         yield history_row(data / "siope-2021-2025", Path(scratch))
-        yield check_row(Path(scratch))

@@ -2,8 +2,10 @@
 
 import logging
 import re
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 # What a run did that nobody asked for in so many words. The terminal and Dagster both show it.
 notices = logging.getLogger("driftgate.notices")
@@ -33,7 +35,7 @@ class BlockedError(DriftgateError):
     """Something was asked for that a gate forbids."""
 
 
-def list_faults(error: ValidationError) -> str:
+def list_faults(error: "ValidationError") -> str:
     """Name each invalid field without quoting its value, which may be a secret."""
     return "; ".join(
         f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".replace("Value error, ", "").removeprefix(": ")

@@ -8,8 +8,8 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr, StringConstraints, model_validator
 
+from drift_core.decimal_mark import DecimalMark
 from drift_core.settings import SAMPLE_FOLDER, SAMPLE_VARIABLE, OutputLocation, Section, beside_settings, path_or_url
-from drift_core.tables import DecimalMark
 from model_monitor.method import FALSE_ALARM_RATE, Every
 
 # Stands for a log that is generated, and not read.

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Context, Option
 
-from california_drift_lab.settings import LabSettings
 from drift_core.display.terminal import ReplaceFlag, errors_as_messages, say, show_table
 from drift_core.errors import DriftgateError
 
@@ -65,6 +64,7 @@ def _run_job(name: str, parameters: Mapping[str, object], may_replace: bool, tag
     from california_drift_lab.defs.inputs import LabResource
     from california_drift_lab.lab import Lab
     from california_drift_lab.outputs.files import require_safe_to_run
+    from california_drift_lab.settings import LabSettings
     from drift_core.orchestration.runner import open_instance, run_job
 
     lab = Lab(LabSettings.load(LabSettings.flags_among(parameters)))

@@ -3,18 +3,21 @@
 import logging
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
+from drift_core.decimal_mark import DecimalMark
 from drift_core.errors import DriftgateError, UsageError, notices
-from drift_core.tables import DecimalMark, Table
+
+if TYPE_CHECKING:
+    from drift_core.tables import Table
 
 DecimalFlag = Annotated[
     DecimalMark | None, typer.Option(help="The decimal mark, for a column that holds only values such as 8.795.")
@@ -23,6 +26,8 @@ ReplaceFlag = Annotated[
     bool, typer.Option("--replace", help="Go on, although real results in the output folder will be withdrawn.")
 ]
 
+# Fitting cells to the screen takes a millisecond a row.
+_MOST_ROWS_WRAPPED = 200
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -49,7 +54,12 @@ def say(text: str = "", *, style: str | None = None, stderr: bool = False) -> No
     console(stderr=stderr).print(_printable(text), style=style, soft_wrap=True)
 
 
-def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def show_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    if len(rows) > _MOST_ROWS_WRAPPED:
+        cells = [[_printable(str(cell)).replace("\n", " ") for cell in row] for row in (headings, *rows)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        typer.echo("\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+        return
     table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in headings:
         table.add_column(_printable(heading), overflow="fold")
@@ -61,7 +71,7 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     screen.print(table)
 
 
-def say_what_was_read(table: Table, columns_left_out: Sequence[str] = ()) -> None:
+def say_what_was_read(table: "Table", columns_left_out: Sequence[str] = ()) -> None:
     parts = [f"read {len(table.rows) + sum(table.left_out.values()):,} rows, kept {len(table.rows):,}"]
     if table.left_out:
         parts.append("left out " + ", ".join(f"{count:,} ({reason})" for reason, count in table.left_out.items()))

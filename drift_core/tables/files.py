@@ -19,11 +19,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
+from drift_core.decimal_mark import DecimalMark
 from drift_core.errors import DriftgateError
 from drift_core.tables import grid
 from drift_core.tables.cells import without_categories
 from drift_core.tables.delimited import decode, delimited_table
-from drift_core.tables.numbers import DecimalMark
 from drift_core.tables.table import Table
 from drift_core.tables.workbooks import require_no_stray_cell, sheet_tables
 

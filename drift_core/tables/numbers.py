@@ -1,17 +1,12 @@
 """Numbers as people write them. Text is read both ways, with a decimal point and with a decimal comma."""
 
 from contextlib import suppress
-from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-
-class DecimalMark(StrEnum):
-    POINT = "point"
-    COMMA = "comma"
-
+from drift_core.decimal_mark import DecimalMark
 
 NO_VALUE = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#n/d", "n/a", "n/d", "na", "nan", "nd", "none", "null")
 

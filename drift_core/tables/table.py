@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from drift_core.decimal_mark import DecimalMark
 from drift_core.errors import DriftgateError
 from drift_core.tables.cells import PADDING, as_text, as_truth, cell_text, is_count
-from drift_core.tables.numbers import NO_VALUE, DecimalMark, plain_floats, readings
+from drift_core.tables.numbers import NO_VALUE, plain_floats, readings
 
 _LARGEST = 1e100
 _DATE_FORMATS = ("ISO8601", "%d/%m/%Y", "%d/%m/%Y %H:%M", "%d/%m/%Y %H:%M:%S", "%d/%m/%y", "%d.%m.%Y")

@@ -2,11 +2,9 @@
 
 import shlex
 from collections.abc import Mapping
-from typing import Annotated
+from pathlib import Path
 
-from typer import Context, Option
-
-from drift_core.display.terminal import errors_as_messages, say
+from drift_core.display.terminal import say
 from drift_core.errors import UsageError
 from education_finance_assets import deciding
 from education_finance_assets.cli import flags
@@ -16,32 +14,20 @@ from education_finance_assets.study import Study
 
 
 def decide(
-    context: Context,
-    year: Annotated[int, Option(metavar="Y", help="The year that the decision is about.")],
-    by: Annotated[str, Option(metavar="NAME", help="Who decides.")],
-    reason: Annotated[str, Option(metavar="TEXT", help="Why.")],
-    accept: Annotated[bool, Option("--accept", help="Take the year as the new normal.")] = False,
-    quarantine: Annotated[
-        list[str] | None, Option(metavar="COLUMN=VALUE", help="Set these rows aside. An empty VALUE means missing.")
-    ] = None,
-    decisions: flags.Decisions = None,
-    dataset_version: flags.DatasetVersion = None,
-    sample: flags.Sample = False,
-    release_dir: flags.ReleaseDir = None,
-    manifest_sha256: flags.ManifestSha256 = None,
-    intended_use: flags.IntendedUse = None,
-    output: flags.Output = None,
+    parameters: Mapping[str, object],
+    year: int,
+    by: str,
+    reason: str,
+    accept: bool,
+    quarantine: list[str] | None,
+    decisions: Path | None,
 ) -> None:
-    """Quarantine some of a year's rows, or accept the year. The next run honours the decision."""
-    with errors_as_messages():
-        chosen = EducationSettings.flags_among(context.params)
-        deciding.require_complete(accept, quarantine or [], by, reason)
-        chosen |= _folder_of_named_release(chosen)
-        study = Study.open(EducationSettings.load(chosen))
-        for sentence in deciding.effects(
-            deciding.record(study, year, quarantine[0] if quarantine else None, by, reason)
-        ):
-            say(sentence)
+    chosen = EducationSettings.flags_among(parameters)
+    deciding.require_complete(accept, quarantine or [], by, reason)
+    chosen |= _folder_of_named_release(chosen)
+    study = Study.open(EducationSettings.load(chosen))
+    for sentence in deciding.effects(deciding.record(study, year, quarantine[0] if quarantine else None, by, reason)):
+        say(sentence)
     command = shlex.join(["education-finance", "run-release", *flags.as_arguments(chosen)])
     say(f"To publish it now, run:\n  {command}")
     if decisions:

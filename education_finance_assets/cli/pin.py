@@ -3,13 +3,12 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
 import tomli_w
 from rich.progress import Progress
-from typer import Argument, Option
 
-from drift_core.display.terminal import DecimalFlag, console, errors_as_messages, say, say_what_was_read, show_table
+from drift_core.decimal_mark import DecimalMark
+from drift_core.display.terminal import console, say, say_what_was_read, show_table
 from drift_core.errors import UsageError
 from drift_core.tables import Table
 from education_finance_assets.method.declarations import POPULATION, VALUE, YEAR
@@ -28,56 +27,41 @@ from education_finance_assets.settings import EducationSettings
 
 
 def pin(
-    into: Annotated[Path, Option(metavar="DIR", help="The new release's folder.")],
-    inputs: Annotated[
-        list[Path] | None,
-        Argument(metavar="FILE...", help="CSV, Excel, Parquet, saved OData replies, and one release's folder."),
-    ] = None,
-    from_siope: Annotated[
-        bool, Option("--siope", help="Fetch the years that follow, as in --siope 2024 2025.")
-    ] = False,
-    population: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="IBGE's or SIDRA's table, which wins over any other population.")
-    ] = None,
-    column: Annotated[
-        list[str] | None, Option(metavar="TITLE=NAME", help="Read a column of yours as one of the release's.")
-    ] = None,
-    dataset_version: Annotated[int | None, Option(metavar="N", help="Extend this Kaggle version.")] = None,
-    manifest_sha256: Annotated[str | None, Option(metavar="HASH", help="Check the extended release's hash.")] = None,
-    replace_year: Annotated[
-        list[int] | None, Option(metavar="Y", help="Take this year of the extended release from the new inputs.")
-    ] = None,
-    founding_through_year: Annotated[
-        int | None, Option(metavar="Y", help="The last year that is trusted unjudged; the first by default.")
-    ] = None,
-    decimal: DecimalFlag = None,
-    siope_url: Annotated[str, Option(metavar="URL", help="The service, if not FNDE's.", show_default=False)] = (
-        siope.SERVICE_URL
-    ),
+    into: Path,
+    inputs: list[Path] | None,
+    from_siope: bool,
+    population: list[Path] | None,
+    column: list[str] | None,
+    dataset_version: int | None,
+    manifest_sha256: str | None,
+    replace_year: list[int] | None,
+    founding_through_year: int | None,
+    decimal: DecimalMark | None,
+    siope_url: str | None,
 ) -> None:
-    """Turn your files, or years fetched from SIOPE, into a verified release."""
     years = [path for path in inputs or [] if from_siope and len(str(path)) == 4 and str(path).isdecimal()]
     paths = [path.parent if path.name == MANIFEST_NAME else path for path in inputs or [] if path not in years]
     files, into = [path for path in paths if not path.is_dir()], into.expanduser().resolve()
-    with errors_as_messages():
-        if not (years if from_siope else files):
-            raise UsageError("Give the files to pin, or --siope followed by years such as 2024 2025.")
-        require_unused(into)
-        base = _extended([path for path in paths if path.is_dir()], dataset_version, manifest_sha256)
-        if (founding_through_year and base) or ((replace_year or manifest_sha256) and not base):
-            raise UsageError(
-                "--replace-year and --manifest-sha256 need a release to extend. "
-                "--founding-through-year takes none, because founding years are inherited."
-            )
-        mapping = read_mapping(column or [])
-        tables, populations = (
-            [table for file in each for table in read_input(file, mapping, decimal)]
-            for each in (files, population or [])
+    if not (years if from_siope else files):
+        raise UsageError("Give the files to pin, or --siope followed by years such as 2024 2025.")
+    require_unused(into)
+    base = _extended([path for path in paths if path.is_dir()], dataset_version, manifest_sha256)
+    if (founding_through_year and base) or ((replace_year or manifest_sha256) and not base):
+        raise UsageError(
+            "--replace-year and --manifest-sha256 need a release to extend. "
+            "--founding-through-year takes none, because founding years are inherited."
         )
-        require_mapped(mapping, [*tables, *populations])
-        tables += [in_release_terms(table, {}) for table in _fetch([int(str(year)) for year in years], siope_url)]
-        draft = draft_release(tables, populations, base, replace_year or [], founding_through_year)
-        digest = write_draft(draft, into)
+    mapping = read_mapping(column or [])
+    tables, populations = (
+        [table for file in each for table in read_input(file, mapping, decimal)] for each in (files, population or [])
+    )
+    require_mapped(mapping, [*tables, *populations])
+    tables += [
+        in_release_terms(table, {})
+        for table in _fetch([int(str(year)) for year in years], siope_url or siope.SERVICE_URL)
+    ]
+    draft = draft_release(tables, populations, base, replace_year or [], founding_through_year)
+    digest = write_draft(draft, into)
     _show(draft, base)
     _say_how_to_use(into, digest)
 

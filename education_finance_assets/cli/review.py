@@ -1,12 +1,10 @@
 """`review`: records what a reviewer found, one entry at a time or from a spreadsheet, and exports it."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated
 
-from typer import Context, Option
-
-from drift_core.display.terminal import errors_as_messages, say
+from drift_core.display.terminal import say
 from drift_core.errors import DriftgateError, UsageError
 from drift_core.storage.folder import Folder
 from education_finance_assets.cli import flags
@@ -21,42 +19,35 @@ from education_finance_assets.study import Study
 
 
 def review(
-    context: Context,
-    year: Annotated[int | None, Option(metavar="Y", help="The year of the list.")] = None,
-    municipality: Annotated[str | None, Option(metavar="CODE", help="IBGE's code, of six digits or seven.")] = None,
-    outcome: Annotated[str | None, Option(metavar="WORD", help="mistake, explained or asked.")] = None,
-    by: Annotated[str | None, Option(metavar="NAME", help="Who reviewed it.")] = None,
-    note: Annotated[str, Option(metavar="TEXT", help="What was found.")] = "",
-    sheet: Annotated[Path | None, Option("--import", metavar="FILE", help="A filled-in work list.")] = None,
-    export: Annotated[Path | None, Option(metavar="FILE", help="Write every outcome to a new CSV file.")] = None,
-    decisions: flags.Decisions = None,
-    dataset_version: flags.DatasetVersion = None,
-    sample: flags.Sample = False,
-    release_dir: flags.ReleaseDir = None,
-    manifest_sha256: flags.ManifestSha256 = None,
-    output: flags.Output = None,
+    parameters: Mapping[str, object],
+    year: int | None,
+    municipality: str | None,
+    outcome: str | None,
+    by: str | None,
+    note: str,
+    sheet: Path | None,
+    export: Path | None,
+    decisions: Path | None,
 ) -> None:
-    """Record what a reviewer found about an entry of a year's work list. Nothing that was recorded is ever changed."""
-    with errors_as_messages():
-        if sum(map(bool, (municipality, sheet, export))) != 1 or (municipality and not (year and outcome and by)):
-            raise UsageError("Give --year, --municipality, --outcome and --by; or --import FILE; or --export FILE.")
-        chosen = EducationSettings.flags_among(context.params)
-        flags.require_existing(decisions)
-        settings = EducationSettings.load(chosen)
-        folder, store = Folder(settings.output_location), ReviewStore(settings.reviews_location)
-        if export:
-            _export(Ledger(store.history(), folder), settings, export)
-            return
-        # With no source named, the folder is taken at its word, and nothing is downloaded to check it.
-        is_named = EducationSettings.source_keys & chosen.keys() or EducationSettings.file_names_a_source()
-        study = Study.open(settings) if is_named else None
-        work_list = cache(lambda year: _require_same_kind(open_work_list(folder, year, study), settings))
-        if sheet:
-            _import(list(read_reviews(sheet, work_list, year, by)), store)
-        else:
-            entry = find_entry(work_list(year), municipality or "")
-            store.append([recorded := make_review(entry, outcome or "", by or "", note)])
-            say(f"Recorded in {store}: {entry.name}, {entry.state}, {year}: {recorded.outcome}.")
+    if sum(map(bool, (municipality, sheet, export))) != 1 or (municipality and not (year and outcome and by)):
+        raise UsageError("Give --year, --municipality, --outcome and --by; or --import FILE; or --export FILE.")
+    chosen = EducationSettings.flags_among(parameters)
+    flags.require_existing(decisions)
+    settings = EducationSettings.load(chosen)
+    folder, store = Folder(settings.output_location), ReviewStore(settings.reviews_location)
+    if export:
+        _export(Ledger(store.history(), folder), settings, export)
+        return
+    # With no source named, the folder is taken at its word, and nothing is downloaded to check it.
+    is_named = EducationSettings.source_keys & chosen.keys() or EducationSettings.file_names_a_source()
+    study = Study.open(settings) if is_named else None
+    work_list = cache(lambda year: _require_same_kind(open_work_list(folder, year, study), settings))
+    if sheet:
+        _import(list(read_reviews(sheet, work_list, year, by)), store)
+    else:
+        entry = find_entry(work_list(year), municipality or "")
+        store.append([recorded := make_review(entry, outcome or "", by or "", note)])
+        say(f"Recorded in {store}: {entry.name}, {entry.state}, {year}: {recorded.outcome}.")
 
 
 def _import(given: list[Review], store: ReviewStore) -> None:

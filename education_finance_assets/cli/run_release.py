@@ -1,13 +1,17 @@
 """`run-release`: runs the Dagster job for each year, and prints what came of it."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from pathlib import Path
 
 import typer
 
-from drift_core.display.terminal import ExitStatus, ReplaceFlag, errors_as_messages, say
+from drift_core.display.terminal import ExitStatus, say
 from drift_core.errors import UsageError
+from drift_core.orchestration.runner import open_instance, run_job
 from education_finance_assets.cli import flags
 from education_finance_assets.cli.summary import show_summary
+from education_finance_assets.defs import JOB_NAME, build_definitions
+from education_finance_assets.defs.resources import command_resource
 from education_finance_assets.method.gates.past import ChosenWindow, require_sound_founding
 from education_finance_assets.outputs.withdrawal import require_safe_to_run
 from education_finance_assets.releases import known
@@ -16,37 +20,24 @@ from education_finance_assets.study import Study
 
 
 def run_release(
-    context: typer.Context,
-    dataset_version: flags.DatasetVersion = None,
-    sample: flags.Sample = False,
-    release_dir: flags.ReleaseDir = None,
-    manifest_sha256: flags.ManifestSha256 = None,
-    score_year: Annotated[int | None, typer.Option(metavar="Y", help="Run only this year.")] = None,
-    train_through_year: Annotated[
-        int | None, typer.Option(metavar="Y", help="Choose the last training year by hand.")
-    ] = None,
-    evaluation_year: Annotated[int | None, typer.Option(metavar="Y", help="Choose the reference year by hand.")] = None,
-    intended_use: flags.IntendedUse = None,
-    decisions: flags.Decisions = None,
-    output: flags.Output = None,
-    replace: ReplaceFlag = False,
+    parameters: Mapping[str, object],
+    score_year: int | None,
+    train_through_year: int | None,
+    evaluation_year: int | None,
+    decisions: Path | None,
+    replace: bool,
 ) -> None:
-    """Judge each year of a release, and build the queue of each year that passes.
-
-    Exit status: 0 done, 1 error, 2 bad usage, 3 a gate blocked a requested year.
-    """
-    with errors_as_messages():
-        chosen = EducationSettings.flags_among(context.params)
-        window = _chosen_window(train_through_year, evaluation_year, score_year)
-        flags.require_existing(decisions)
-        study = Study.open(EducationSettings.load(chosen), window)
-        _require_runnable(study, score_year)
-        require_safe_to_run(study, replace)
-        if folder := study.settings.release_dir:
-            known.remember(study.release.identity.manifest_sha256, folder)
-        years = study.years if score_year is None else (score_year,)
-        _run(study, years)
-        verdicts = show_summary(study, [year for year in years if not study.is_founding(year)], chosen)
+    chosen = EducationSettings.flags_among(parameters)
+    window = _chosen_window(train_through_year, evaluation_year, score_year)
+    flags.require_existing(decisions)
+    study = Study.open(EducationSettings.load(chosen), window)
+    _require_runnable(study, score_year)
+    require_safe_to_run(study, replace)
+    if folder := study.settings.release_dir:
+        known.remember(study.release.identity.manifest_sha256, folder)
+    years = study.years if score_year is None else (score_year,)
+    _run(study, years)
+    verdicts = show_summary(study, [year for year in years if not study.is_founding(year)], chosen)
     if any(verdict.is_blocked for verdict in verdicts):
         raise typer.Exit(ExitStatus.STOPPED)
 
@@ -77,11 +68,6 @@ def _require_runnable(study: Study, score_year: int | None) -> None:
 
 
 def _run(study: Study, years: tuple[int, ...]) -> None:
-    # Imported late: the other subcommands need none of Dagster's start-up time.
-    from drift_core.orchestration.runner import open_instance, run_job
-    from education_finance_assets.defs import JOB_NAME, build_definitions
-    from education_finance_assets.defs.resources import command_resource
-
     identity = study.release.identity
     say(f"Verified {identity.title}: {study.release.table.num_rows:,} rows, {study.years[0]} to {study.years[-1]}.")
     job = build_definitions(study.years, command_resource(study, years)).resolve_job_def(JOB_NAME)

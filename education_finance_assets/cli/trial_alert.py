@@ -2,17 +2,14 @@
 
 import typer
 
+from drift_core.alerts.receivers import Alert, receivers_of
 from drift_core.alerts.settings import AlertSettings
-from drift_core.display.terminal import ExitStatus, errors_as_messages, say
+from drift_core.display.terminal import ExitStatus, say
 from drift_core.settings import dagster_home
 
 
 def send_test_alert() -> None:
-    """Send a test alert to the local log and to every alert address."""
-    from drift_core.alerts.receivers import Alert, receivers_of  # Late: only this command needs Apprise.
-
-    with errors_as_messages():
-        settings = AlertSettings.load()
+    settings = AlertSettings.load()
     alert = Alert(
         "TEST: Driftgate alerts reach you",
         f"Nothing is wrong. Real alerts will link to {settings.pages_url} and {settings.ui_url}.",

@@ -13,41 +13,33 @@ from collections.abc import Iterable
 from importlib import import_module, resources
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import Annotated
 
 import typer
+import uvicorn
 from rich.text import Text
 
 from drift_core.alerts.settings import PORT_VARIABLE, AlertSettings, loopback_url
-from drift_core.display.terminal import ExitStatus, errors_as_messages, say
+from drift_core.display.terminal import ExitStatus, say
 from drift_core.errors import DriftgateError
-from drift_core.settings import SAMPLE_VARIABLE, UI_PORT, dagster_home
-from education_finance_assets.cli import flags
+from drift_core.settings import SAMPLE_VARIABLE, dagster_home
+from education_finance_assets.desk.app import build_desk
 from education_finance_assets.settings import EducationSettings
 
 _LOG_NAME = "dagster.log"
 
 
-def ui(
-    sample: flags.Sample = False,
-    or_sample: Annotated[
-        bool, typer.Option("--or-sample", help="As --sample, if the settings name no release.")
-    ] = False,
-    port: Annotated[int, typer.Option(help="Dagster's port on 127.0.0.1. The desk takes the next.")] = UI_PORT,
-) -> None:
-    """Serve Dagster and the desk on what the settings file names. History is kept in DAGSTER_HOME."""
-    with errors_as_messages():
-        sample = sample or (or_sample and not EducationSettings.file_names_a_source())
-        home = dagster_home(sample)
-        os.environ.update({"DAGSTER_HOME": str(home), PORT_VARIABLE: str(port)})
-        if sample:
-            os.environ[SAMPLE_VARIABLE] = "1"
-        # Dagster would start a second daemon before it found its port taken, and that one would repeat every alert.
-        _listen(port).close()
-        desk_socket = _listen(port + 1)
-        settings, links = EducationSettings.load_served(), AlertSettings.load()
-        # A bad release or setting is named here, and not deep in Dagster's log.
-        import_module("education_finance_assets.definitions")
+def ui(sample: bool, or_sample: bool, port: int) -> None:
+    sample = sample or (or_sample and not EducationSettings.file_names_a_source())
+    home = dagster_home(sample)
+    os.environ.update({"DAGSTER_HOME": str(home), PORT_VARIABLE: str(port)})
+    if sample:
+        os.environ[SAMPLE_VARIABLE] = "1"
+    # Dagster would start a second daemon before it found its port taken, and that one would repeat every alert.
+    _listen(port).close()
+    desk_socket = _listen(port + 1)
+    settings, links = EducationSettings.load_served(), AlertSettings.load()
+    # A bad release or setting is named here, and not deep in Dagster's log.
+    import_module("education_finance_assets.definitions")
 
     home.mkdir(parents=True, exist_ok=True)
     if not (home / "dagster.yaml").exists():
@@ -69,10 +61,6 @@ def _listen(port: int) -> socket.socket:
 
 
 def _start_desk(links: AlertSettings, listening: socket.socket) -> None:
-    import uvicorn
-
-    from education_finance_assets.desk.app import build_desk
-
     server = uvicorn.Server(uvicorn.Config(build_desk(links), log_level="warning"))
     threading.Thread(target=server.run, args=[[listening]], daemon=True).start()
 

@@ -9,8 +9,5 @@ load_from:
       module_name: model_monitor.definitions
       location_name: model_monitor
   - python_module:
-      module_name: model_monitor.definitions
-      location_name: model_monitor
-  - python_module:
       module_name: drift_core.orchestration.definitions
       location_name: alerts

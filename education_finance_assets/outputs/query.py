@@ -1,6 +1,7 @@
 """SQL over an output folder. DuckDB works in memory on a snapshot, so a run is never in its way."""
 
 import re
+import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,21 @@ from education_finance_assets.study import stored_releases
 # Takes a year and the decisions that something of it rests on.
 _IsServed = Callable[[int, Sequence[Decision]], bool]
 
+MAX_SECONDS, MAX_CELLS = 30, 20_000_000
+
+_MEMORY = "1GB"
+_HINT = "Does a join lack its condition? Otherwise narrow it, or add a LIMIT."
+_SELECT = duckdb.StatementType.SELECT
+# A query sees the tables that it is given, and no file, address, extension or Python variable.
+_SANDBOX = f"""
+    SET temp_directory = '';
+    SET memory_limit = '{_MEMORY}';
+    SET enable_progress_bar = false;
+    SET autoinstall_known_extensions = false;
+    SET python_enable_replacements = false;
+    SET enable_external_access = false;
+    SET lock_configuration = true;
+"""
 _STORED_YEAR = re.compile(r"/(\d{4})\.parquet$")
 # So that a query still binds when a list is empty in every year.
 _WHO = {"year": "int", "municipality_code": "string", "municipality_name": "string", "state_code": "string"}
@@ -36,8 +52,7 @@ _COLUMNS_WHEN_EMPTY = {
 
 @dataclass(frozen=True)
 class Answer:
-    columns: list[str]
-    rows: list[tuple[Any, ...]]
+    table: pa.Table
     # Their results were left out, because they rest on a decision that has been withdrawn.
     years_left_out: list[int]
     # Their results rest on decisions, and it is not known whether those still stand.
@@ -59,18 +74,32 @@ def run_query(
         return False
 
     tables = dict(_stored_tables(folder, is_served)) | _published_tables(folder, is_served) | dict(further)
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+    with duckdb.connect() as database:
+        database.execute(_SANDBOX)
         for name, table in tables.items():
             database.register(name, table)
+        (watchdog := threading.Timer(MAX_SECONDS, database.interrupt)).start()
         try:
-            if [statement.type for statement in database.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
-                raise UsageError("Give exactly one SELECT statement: a query can't change or write anything.")
-            result = database.execute(sql)
-            return Answer(
-                [column[0] for column in result.description], result.fetchall(), sorted(left_out), sorted(unchecked)
-            )
-        except duckdb.Error as error:
-            raise DriftgateError(f"{error}\nThe tables are {', '.join(sorted(tables))}.") from None
+            return Answer(_select(database, sql), sorted(left_out), sorted(unchecked))
+        except (duckdb.Error, OSError) as error:  # Arrow's reader raises the second.
+            if not watchdog.is_alive() or "Out of Memory" in str(error):
+                raise DriftgateError(f"The query needs over {MAX_SECONDS} s or {_MEMORY}. {_HINT}") from None
+            raise DriftgateError(f"{error}\nThe tables are {', '.join(sorted({*tables, 'reviews'}))}.") from None
+        finally:
+            watchdog.cancel()
+
+
+def _select(database: duckdb.DuckDBPyConnection, sql: str) -> pa.Table:
+    # DuckDB turns one PIVOT into several statements, of which only the last has any text.
+    kinds = [each.type for each in database.extract_statements(sql) if each.query or each.type == _SELECT]
+    if kinds != [_SELECT]:
+        raise UsageError("Give exactly one SELECT statement: a query can't change or write anything.")
+    reader, batches, cells = database.execute(sql).to_arrow_reader(50_000), [], 0
+    for batch in reader:
+        batches.append(batch)
+        if (cells := cells + batch.num_rows * batch.num_columns) > MAX_CELLS:
+            raise DriftgateError(f"The answer has over {MAX_CELLS:,} cells. {_HINT}")
+    return pa.Table.from_batches(batches, reader.schema)
 
 
 def _stored_tables(folder: Folder, is_served: _IsServed) -> Iterator[tuple[str, pa.Table]]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import requests
 
@@ -22,6 +21,10 @@ FOUNDING_THROUGH_YEAR = 2021
 STALL_SECONDS = 30.0
 
 _WAYS_OUT = "Try again, use a local copy with --release-dir DIR, or try the generated sample with --sample."
+_IF_RETIRED = (
+    "Its author may have retired it. To build a release from the source, run: "
+    f"education-finance pin --siope {' '.join(map(str, YEARS))} --into DIR."
+)
 
 
 def pinned_version(manifest_sha256: str) -> int | None:
@@ -29,14 +32,13 @@ def pinned_version(manifest_sha256: str) -> int | None:
 
 
 def is_downloaded(version: int) -> bool:
-    from kagglehub.cache import Cache  # Imported late: local releases need none of kagglehub's start-up time.
-    from kagglehub.handle import parse_dataset_handle
-
-    return Cache().load_from_cache(parse_dataset_handle(_handle(version))) is not None
+    return _cached(version) is not None
 
 
 def download(version: int) -> Path:
-    """The version's folder. A cached version makes no request."""
+    """The version's folder. A cached version needs no request, and so no credentials that can be read."""
+    if folder := _cached(version):
+        return Path(folder)
     import kagglehub
 
     logging.getLogger("kagglehub").setLevel(logging.ERROR)
@@ -44,7 +46,16 @@ def download(version: int) -> Path:
         with _timeouts():
             return Path(kagglehub.dataset_download(_handle(version)))
     except Exception as error:  # kagglehub lets its HTTP, archive and file errors through as they come.
-        raise DriftgateError(f"Can't download {_handle(version)} from Kaggle: {_cause(error)}. {_WAYS_OUT}") from None
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        ways_out = f"{_IF_RETIRED} {_WAYS_OUT}" if status in (403, 404) else _WAYS_OUT
+        raise DriftgateError(f"Can't download {_handle(version)} from Kaggle: {_cause(error)}. {ways_out}") from None
+
+
+def _cached(version: int) -> str | None:
+    from kagglehub.cache import Cache  # Imported late: local releases need none of kagglehub's start-up time.
+    from kagglehub.handle import parse_dataset_handle
+
+    return Cache().load_from_cache(parse_dataset_handle(_handle(version)))  # type: ignore[no-any-return]
 
 
 def _handle(version: int) -> str:
@@ -62,6 +73,8 @@ def _cause(error: Exception) -> str:
         return "the download was cut off"
     if isinstance(error, requests.ConnectionError):
         return "there is no network connection to it"
+    if "credentials file" in str(error):
+        return f"{error}. None is needed, so mend or remove it"
     return f"the reply could not be unpacked ({error})"
 
 
@@ -73,5 +86,8 @@ def _timeouts() -> Iterator[None]:
     def send_with_timeout(session: requests.Session, request: Any, **options: Any) -> requests.Response:
         return send(session, request, **{**options, "timeout": options.get("timeout") or STALL_SECONDS})
 
-    with mock.patch.object(requests.Session, "send", send_with_timeout):
+    requests.Session.send = send_with_timeout  # type: ignore[assignment, method-assign]
+    try:
         yield
+    finally:
+        requests.Session.send = send  # type: ignore[method-assign]

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from drift_core.decimal_mark import DecimalMark
 from drift_core.display.terminal import DecimalFlag, ExitStatus, errors_as_messages, say, say_what_was_read, show_table
 from drift_core.errors import DriftgateError
-from drift_core.settings import local_path
-from drift_core.storage.folder import Folder
-from drift_core.tables import DecimalMark, Table, read_tables
 from model_monitor.cli import flags
 from model_monitor.method import FALSE_ALARM_RATE
 
 if TYPE_CHECKING:
+    from drift_core.tables import Table
     from model_monitor.method.reading import Reading
 
 
@@ -41,6 +40,8 @@ def check(
 
     Exit status: 0 no harm found so far, 1 error, 2 bad usage, 3 hurt.
     """
+    from drift_core.settings import local_path
+    from drift_core.storage.folder import Folder
     from model_monitor.method.inputs import read_importance
     from model_monitor.method.monitor import Columns, Monitor
     from model_monitor.outputs.check import CHECK_PAGE, InputFile, check_files, publish_check
@@ -76,7 +77,9 @@ def check(
         raise Exit(ExitStatus.STOPPED)
 
 
-def _read(path: Path, known: Collection[str], decimal: DecimalMark | None) -> Table:
+def _read(path: Path, known: Collection[str], decimal: DecimalMark | None) -> "Table":
+    from drift_core.tables import read_tables
+
     table, *others = read_tables(path, known, decimal)
     if others:
         raise DriftgateError(f"{path} has {len(others) + 1} sheets with these columns. Give a file with one.")

@@ -12,7 +12,7 @@ from education_finance_assets.method.declarations import VALUE
 from education_finance_assets.method.lists.queue import PROHIBITED_USES
 from education_finance_assets.settings import EducationSettings
 from tests.education.support import OUT, education, flags, has_queue, pin, run_release, towns
-from tests.support import all_bytes, read_json, write_settings
+from tests.support import SECRET, all_bytes, read_json, write_settings
 
 ROWS = towns({2020: 1, 2021: 1, 2022: 1.4, 2023: 1})
 
@@ -207,7 +207,7 @@ class TestQuery:
         sql = """select year, status, (select count(*) > 0 from review_queue q where q.year = r.year),
                  (select count(*) from declarations join features using (municipality_code, year) where year = r.year)
                  from drift_reports r order by year"""
-        rows = [line.split() for line in education("query", sql).stdout.splitlines()[-3:]]
+        rows = [line.split(",") for line in education("query", sql).stdout.splitlines()[1:]]
         assert rows == [
             ["2021", "passed", "True", "600"],
             ["2022", "blocked", "False", "600"],
@@ -221,3 +221,35 @@ class TestQuery:
         assert "The tables are absent, declarations" in education("query", "select * from nothing").stderr
         assert education("query", "select 1; copy features to 'leak.csv'").exit_code == 2
         assert not Path("leak.csv").exists()
+
+    def test_formats(self, release):
+        run_release(release, "--score-year", 2021)
+        sql = "select year, '=1+1' as words, null::int as blank from declarations"
+        assert education("query", sql).stdout.splitlines()[:2] == ["year,words,blank", "2021,'=1+1,"]
+        as_json = json.loads(education("query", sql, "--format", "json").stdout)
+        assert as_json == [{"year": 2021, "words": "=1+1", "blank": None}] * 600
+        assert len(education("query", sql, "--format", "table").stdout.splitlines()) == 601
+        assert (
+            education("query", "pivot declarations on year using count(*) group by state_code").stdout.count("\n") == 8
+        )
+
+    def test_it_reads_no_file_and_survives_a_huge_join(self, release, monkeypatch):
+        run_release(release, "--score-year", 2021)
+        Path("secret.csv").write_text(f"a\n{SECRET}")
+        for sql in ("from 'secret.csv'", "from read_text('secret.csv')", "from glob('*')", "from tables"):
+            result = education("query", sql)
+            assert (result.exit_code, SECRET in result.output) == (1, False)
+        huge = "declarations a, declarations b, declarations c, declarations d, declarations e"
+        assert "Does a join lack" in education("query", f"from {huge}").stderr
+        monkeypatch.setattr("education_finance_assets.outputs.query.MAX_SECONDS", 0.2)
+        assert (
+            "Does a join lack" in education("query", f"select sum(a.population * e.year + c.year) from {huge}").stderr
+        )
+
+
+@pytest.mark.parametrize("package", ["education_finance_assets", "california_drift_lab"])
+def test_help_loads_nothing_heavy(package):
+    script = f"import sys, {package}.cli; print(*sys.modules)"
+    assert not {"numpy", "pydantic", "dagster"} & set(
+        subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    )

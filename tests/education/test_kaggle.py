@@ -8,6 +8,7 @@ import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import kagglehub
 import pytest
 from kagglesdk import kaggle_env
 
@@ -49,7 +50,11 @@ def test_the_default_is_version_1_with_no_credential_and_is_fetched_once(serve, 
     (content, manifest_sha256), requests = archive(), []
     monkeypatch.setitem(kaggle.MANIFEST_SHA256, 1, manifest_sha256)
     serve(lambda request: (requests.append(request), request.reply(200, content, content_type="application/zip")))
-    assert [education("run-release", "--score-year", 2022).exit_code for _ in range(2)] == [0, 0]
+    assert education("run-release", "--score-year", 2022).exit_code == 0
+    monkeypatch.setattr(kagglehub.config, "CREDENTIALS_FILENAME", str(Path("kaggle.json").absolute()))
+    Path("kaggle.json").write_text("{oops")
+    assert education("run-release", "--score-year", 2022).exit_code == 0
+    assert "None is needed" in education("run-release", "--dataset-version", 3).stderr
     [request] = requests
     assert json.loads(request.body)["datasetVersionNumber"] == 1
     assert "Authorization" not in request.headers
@@ -100,4 +105,5 @@ def test_failures_name_the_cause_and_the_ways_out(serve, monkeypatch, answer, ca
     assert result.exit_code == 1
     assert cause in result.stderr
     assert "--release-dir" in result.stderr
+    assert ("pin --siope" in result.stderr) == ("HTTP 40" in cause)
     assert not Path("output").exists()

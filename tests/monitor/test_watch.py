@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks import alarm
 from benchmarks.logs import PERIODS, first_period_day, read_log
 from model_monitor.logs import files
 from model_monitor.method.standing_alarm import Alarm, follow
@@ -203,3 +204,8 @@ def test_every_real_log_runs(real_data, name):
     rows = pd.read_parquet(real_data / f"logs/{name}.parquet", columns=["timestamp"])
     assert sum(column(document, "rows")) == (rows["timestamp"] >= str(until)).sum()
     assert "unreadable" not in column(document, "status"), json.dumps(column(document, "summary"))
+
+
+def test_the_alarms_targets_in_the_lab(real_data):
+    assert alarm.periods_per_false_alarm(real_data, seeds=20) >= 365
+    assert alarm.median_delay(real_data, 1.1, seeds=20) <= 10
