@@ -26,7 +26,8 @@ MAX_SECONDS, MAX_CELLS = 30, 20_000_000
 
 _MEMORY = "1GB"
 _HINT = "Does a join lack its condition? Otherwise narrow it, or add a LIMIT."
-_SELECT = duckdb.StatementType.SELECT
+# A PIVOT is of the second kind. Whatever else that lets in has no file to write to.
+_READING = duckdb.StatementType.SELECT, duckdb.StatementType.MULTI
 # A query sees the tables that it is given, and no file, address, extension or Python variable.
 _SANDBOX = f"""
     SET temp_directory = '';
@@ -90,11 +91,11 @@ def run_query(
 
 
 def _select(database: duckdb.DuckDBPyConnection, sql: str) -> pa.Table:
-    # DuckDB turns one PIVOT into several statements, of which only the last has any text.
-    kinds = [each.type for each in database.extract_statements(sql) if each.query or each.type == _SELECT]
-    if kinds != [_SELECT]:
+    statements = database.extract_statements(sql)
+    if len(statements) != 1 or statements[0].type not in _READING:
         raise UsageError("Give exactly one SELECT statement: a query can't change or write anything.")
-    reader, batches, cells = database.execute(sql).to_arrow_reader(50_000), [], 0
+    reader: pa.RecordBatchReader = database.execute(sql).to_arrow_reader(50_000)
+    batches, cells = [], 0
     for batch in reader:
         batches.append(batch)
         if (cells := cells + batch.num_rows * batch.num_columns) > MAX_CELLS:

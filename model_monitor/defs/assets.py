@@ -17,7 +17,7 @@ from model_monitor.method.calendar import Calendar
 from model_monitor.outputs.history import History
 from model_monitor.settings import MonitorSettings
 
-_CRON = {Every.DAY: "0 0 * * *", Every.WEEK: "0 0 * * 1", Every.MONTH: "0 0 1 * *"}
+_CRON = {Every.DAY: "0 0 * * *", Every.WEEK: "0 0 * * 1", Every.MONTH: "0 0 1 * *", Every.YEAR: "0 0 1 1 *"}
 _MEANINGS = {
     INPUT_DRIFT: "Each input against the reference. It needs no labels, and proves no harm.",
     ROWS_TO_LABEL: "The rows whose true values are wanted. They are all in to_label.csv.",
@@ -86,11 +86,11 @@ def assets_of(
         specs=[spec(HISTORY, "Every period so far, and the standing alarm: monitor.json and its page.", *BY_PERIOD)],
         check_specs=checks.specs_of_history(name),
     )
-    def history(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
+    def history(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
         told = History(open_watch(name))
         with notices_in_log(context):
             told.publish()
-        return dg.MaterializeResult(
+        yield dg.MaterializeResult(
             metadata=of_history(told), data_version=dg.DataVersion(told.version), check_results=checks.of_history(told)
         )
 

@@ -1,6 +1,6 @@
 """When a monitor runs by itself: the reference, then the periods that changed as one backfill, then the history."""
 
-import time
+from time import monotonic
 from typing import Any
 
 import dagster as dg
@@ -44,9 +44,9 @@ class _Lookout:
     def facts(self, instance: dg.DagsterInstance) -> Facts:
         """Dagster's record and the output folder are both asked: either can change without the other."""
         name, watch = self._name, open_watch(self._name)
-        if not watch.log.was_surveyed or time.monotonic() > self._looked_at + watch.settings.look_every_seconds:
+        if not watch.log.was_surveyed or monotonic() > self._looked_at + watch.settings.look_every_seconds:
             watch.log.survey()
-            self._looked_at = time.monotonic()
+            self._looked_at = monotonic()
         history, rows = History(watch), sum(tally.rows for tally in watch.log.tallies.values())
         observe_changes(instance, [Reading(f"{name}/{LOG}", watch.log.version, {"dagster/row_count": rows})])
         if built_version(instance, f"{name}/{REFERENCE}") != watch.reference_version:

@@ -17,7 +17,7 @@ from model_monitor.method import Every
 
 Days = NDArray[np.datetime64]
 
-_FREQUENCY = {Every.DAY: "D", Every.WEEK: "W-MON", Every.MONTH: "MS"}
+_FREQUENCY = {Every.DAY: "D", Every.WEEK: "W-MON", Every.MONTH: "MS", Every.YEAR: "YS"}
 _HAS_OFFSET = r":\d\d(?:\.\d+)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
 _SLASHED = r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4})"
 
@@ -30,8 +30,10 @@ class Calendar:
     zone: str
 
     def first_days(self, days: Days) -> Days:
-        if self.every == Every.MONTH:
-            return days.astype("datetime64[M]").astype("datetime64[D]")
+        if self.every in (Every.MONTH, Every.YEAR):
+            return days.astype("datetime64[M]" if self.every == Every.MONTH else "datetime64[Y]").astype(
+                "datetime64[D]"
+            )
         # Day 0 was a Thursday.
         since_monday = ((days.astype(np.int64) + 3) % 7).astype("timedelta64[D]")
         return days - since_monday if self.every == Every.WEEK else days
@@ -45,9 +47,6 @@ class Calendar:
 
     def periods(self, first: date, last: date) -> list[date]:
         return list(pd.date_range(first, last, freq=_FREQUENCY[self.every]).date)
-
-    def after(self, period: date) -> date:
-        return pd.date_range(period, periods=2, freq=_FREQUENCY[self.every]).date[1]  # type: ignore[no-any-return]
 
     def days(self, table: Table, key: str) -> Days:
         """Each row's day in the calendar's zone, or NaT. A time that names no zone is taken to be in that one."""

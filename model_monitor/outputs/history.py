@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
@@ -79,9 +80,7 @@ class History:
         measured = [each for each in self.readings if each.error_ratio is not None]
         unfinished = "" if self.is_complete else " Some periods have yet to be run, so this may change."
         if alarm := self.alarm:
-            return (
-                f"ALARM: the error has been above the usual since {alarm.since}. {_extent(alarm, measured)}{unfinished}"
-            )
+            return f"ALARM: evidence of harm has built up since {alarm.since}. {_extent(alarm, measured)}{unfinished}"
         if not measured:
             why = "no period has labels that count" if self.readings else "no period after the reference has ended"
             return f"NO ANSWER YET: {why}.{unfinished}"
@@ -148,8 +147,8 @@ class History:
 
 def _extent(alarm: Alarm, measured: Sequence[PeriodReading]) -> str:
     since = [each for each in measured if each.period >= alarm.since]
-    mean, last = sum(each.error_ratio or 0 for each in since) / len(since), since[-1]
+    mean, last = np.average([each.error_ratio or 0 for each in since], weights=[each.rows for each in since]), since[-1]
     return (
-        f"Its ratio has averaged {as_ratio(mean)}, and was {as_ratio(last.error_ratio or 0)} in the last period with "
-        f"labels, {last.period}."
+        f"The error ratio since then is {as_ratio(float(mean))}. In the last period with labels, {last.period}, it was "
+        f"{as_ratio(last.error_ratio or 0)}, on {last.labels_used:,} of them."
     )

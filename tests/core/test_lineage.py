@@ -7,6 +7,7 @@ import pytest
 from california_drift_lab import lab
 from drift_core.storage.lineage import Code
 from education_finance_assets import study
+from model_monitor import watch
 from tests.support import PROJECT
 
 # What a location's assets import, but that can't change a result: it moves bytes, finds inputs or fills the UI.
@@ -20,6 +21,7 @@ PLUMBING = (
     "drift_core.errors",
     "drift_core.orchestration",
     "drift_core.settings",
+    "model_monitor.settings",
     *(f"drift_core.storage.{name}" for name in ("folder", "lineage", "publication", "store")),
     *(f"california_drift_lab.{name}" for name in ("defs.inputs", "defs.metadata", "settings")),
     *(f"education_finance_assets.defs.{name}" for name in ("columns", "metadata", "sources")),
@@ -69,11 +71,11 @@ def test_the_version_follows_the_code_that_shapes_results_and_nothing_else(check
     assert len(set(versions)) == 3
 
 
-@pytest.mark.parametrize("location", [study, lab])
-def test_a_code_version_covers_all_that_the_assets_import(location):
+@pytest.mark.parametrize(("location", "top"), [(study, "defs.assets"), (lab, "defs.assets"), (watch, "watch")])
+def test_a_code_version_covers_all_that_the_assets_import(location, top):
     package = location.__package__
     graph = grimp.build_graph(package, "drift_core", "model_monitor", cache_dir=None)
     parts = [part.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for part in location.CODE.parts]
-    imported = graph.find_upstream_modules(f"{package}.defs.assets")
+    imported = graph.find_upstream_modules(f"{package}.{top}")
     assert [name for name in imported if not name.startswith((*parts, *PLUMBING))] == []
     assert all((PROJECT / part).exists() for part in location.CODE.parts)

@@ -220,6 +220,7 @@ class TestQuery:
         assert education("query", "select count(*) from review_queue").stdout.split()[-1] == "0"
         assert "The tables are absent, declarations" in education("query", "select * from nothing").stderr
         assert education("query", "select 1; copy features to 'leak.csv'").exit_code == 2
+        assert education("query", "copy (pivot features on year using count(*)) to 'leak.csv'").exit_code == 1
         assert not Path("leak.csv").exists()
 
     def test_formats(self, release):

@@ -197,7 +197,7 @@ def test_the_alarm_is_raised_at_the_line_and_clears_at_zero():
 
 @pytest.mark.parametrize("name", PERIODS)
 def test_every_real_log_runs(real_data, name):
-    every = {"D": "day", "W": "week"}.get(PERIODS[name], "month")
+    every = {"D": "day", "W": "week", "M": "month", "Y": "year"}[PERIODS[name]]
     columns = {"time": "timestamp", "prediction": "prediction", "target": "target", "ignore": "part"}
     until = first_period_day(read_log(real_data, name))
     document = history(real_data / f"logs/{name}.parquet", **columns, every=every, reference_until=until)

@@ -1,0 +1,113 @@
+"""A monitor in Dagster: what its sensor asks for, what its checks say, and what is alerted on."""
+
+from pathlib import Path
+
+import dagster as dg
+import pandas as pd
+import pytest
+
+from drift_core.orchestration.alert_sensor import build_alert_sensor
+from model_monitor.defs import build_definitions
+from model_monitor.outputs.metrics import samples
+from model_monitor.settings import Monitors
+from tests.monitor.logs import SETTINGS, days, save
+from tests.support import webhook, write_settings
+
+START, END = (f"dagster/asset_partition_range_{side}" for side in ("start", "end"))
+
+
+class Deployment:
+    def __init__(self, instance):
+        self.instance, self.definitions = instance, build_definitions(Monitors.load().by_name)
+        self.job = self.definitions.resolve_job_def("monitor_orders")
+        self.sensor, self.cursor, self.checks = build_alert_sensor(), None, {}
+
+    def settle(self):
+        """Run what the conditions ask for until they ask for no more. Returns the periods that ran."""
+        ran = []
+        for _ in range(5):
+            asked = dg.evaluate_automation_conditions(self.definitions, self.instance)
+            if not asked.total_requested:
+                return ran
+            keys = [key for key in self.job.asset_layer.executable_asset_keys if asked.get_num_requested(key)]
+            periods = sorted(filter(None, asked.get_requested_partitions(keys[0])))
+            self.run(keys, {START: periods[0], END: periods[-1]} if periods else {})
+            ran += periods
+        pytest.fail(f"The conditions keep asking, after {ran}.")
+
+    def run(self, keys, tags):
+        result = self.job.execute_in_process(instance=self.instance, asset_selection=keys, tags=tags)
+        for each in result.get_asset_check_evaluations():
+            self.checks[each.partition, each.check_name] = "pass" if each.passed else each.severity.value
+        self.cursor = self.sensor.evaluate_tick(
+            dg.build_sensor_context(instance=self.instance, cursor=self.cursor)
+        ).cursor
+
+
+@pytest.fixture
+def hook():
+    with webhook() as receiver:
+        orders = SETTINGS | {"log": "log", "labels": "labels", "look_every_seconds": 1}
+        write_settings(monitors={"orders": orders}, alerts={"urls": [receiver.url]})
+        yield receiver
+
+
+@pytest.fixture
+def deployment(hook, monkeypatch):
+    clock = iter(range(0, 10**9, 10))
+    monkeypatch.setattr("model_monitor.defs.automation.monotonic", lambda: next(clock))
+    save(days(7), "log/past.csv")
+    Path("labels").mkdir()
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield Deployment(instance)
+
+
+def titles(hook):
+    return [each["title"] for each in hook.received]
+
+
+def test_only_what_changed_runs_and_an_alarm_is_told_once_each_way(deployment, hook):
+    assert deployment.settle() == ["2024-01-06", "2024-01-07"]
+    new = days(1, "2024-01-08", errors=3).eval("size = size * 2")
+    save(new.drop(columns="truth"), "log/8.csv")
+    assert deployment.settle() == ["2024-01-08"]
+    checks = {name: result for (period, name), result in deployment.checks.items() if period == "2024-01-08"}
+    assert checks == {"feed_is_whole": "pass", "inputs_are_steady": "WARN", "model_is_unhurt": "WARN"}
+    assert titles(hook) == []
+
+    save(new[["id", "truth"]], "labels/1.csv")
+    assert deployment.settle() == ["2024-01-08"]
+    assert deployment.checks["2024-01-08", "model_is_unhurt"] == "ERROR"
+    save(days(1, "2024-01-09", errors=3), "log/9.csv")
+    assert deployment.settle() == ["2024-01-09"]
+    deployment.run([dg.AssetKey(["orders", "history"])], {})
+    assert titles(hook) == ["ALARM: orders/history no_lasting_harm"]
+
+    save(days(2, "2024-01-10", errors=0.7), "log/10.csv")
+    deployment.settle()
+    assert titles(hook)[1:] == ["CLEARED: orders/history no_lasting_harm"]
+
+
+def test_a_broken_feed_is_an_error_and_deleted_files_come_back(deployment, hook):
+    save(days(1, "2024-01-08").assign(size=0), "log/8.csv")
+    deployment.settle()
+    assert (deployment.checks["2024-01-08", "feed_is_whole"], titles(hook)) == (
+        "ERROR",
+        ["ALARM: orders/history feed_is_whole"],
+    )
+    for name in ("monitor.html", "to_label.csv"):
+        (file := Path("output/monitors/orders", name)).unlink()
+        deployment.settle()
+        assert file.exists()
+    assert len(titles(hook)) == 1
+
+
+def test_the_metrics_are_those_of_the_history(deployment):
+    def readings():
+        return {(each.gauge.name, each.labels.get("bound")): each.value for each in samples()}
+
+    assert readings() == {("monitor_has_history", None): 0}
+    deployment.settle()
+    errors = pd.read_csv("log/past.csv").eval("abs(truth - said)")
+    assert readings()["monitor_error_ratio", "estimate"] == pytest.approx(errors[1200:].mean() / errors[:1000].mean())
+    assert (readings()["monitor_rows", None], readings()["monitor_standing_alarm", None]) == (200, 0)
