@@ -30,8 +30,11 @@ from model_monitor.settings import MonitorSettings
 FORMAT_VERSION = 1
 CODE = Code(
     (
+        "drift_core/decimal_mark.py",
         "drift_core/statistics/psi.py",
         "drift_core/statistics/values.py",
+        "drift_core/storage/artifacts.py",
+        "drift_core/storage/encoding.py",
         "drift_core/tables",
         "model_monitor/logs",
         "model_monitor/method",

@@ -94,7 +94,7 @@ def _select(database: duckdb.DuckDBPyConnection, sql: str) -> pa.Table:
     statements = database.extract_statements(sql)
     if len(statements) != 1 or statements[0].type not in _READING:
         raise UsageError("Give exactly one SELECT statement: a query can't change or write anything.")
-    reader: pa.RecordBatchReader = database.execute(sql).to_arrow_reader(50_000)
+    reader: pa.RecordBatchReader = database.sql(sql).to_arrow_reader(50_000)
     batches, cells = [], 0
     for batch in reader:
         batches.append(batch)

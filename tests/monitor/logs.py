@@ -15,7 +15,7 @@ OUT = Path("output/monitor")
 
 def days(count, first="2024-01-01", rows=200, errors=1.0):
     """Rows spread over whole days. The first five days of 2024 are the reference."""
-    random, size = np.random.default_rng(pd.Timestamp(first).dayofyear), count * rows
+    random, size = np.random.default_rng(pd.Timestamp(first).day_of_year), count * rows
     time = pd.date_range(first, periods=size, freq=pd.Timedelta(days=1) / rows)
     said = random.normal(50, 10, size).round(2)
     return pd.DataFrame(
