@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from statistics import fmean, pstdev
 from typing import Self
-
-from scipy import stats
 
 from california_drift_lab.method.grid import Outcome
 from california_drift_lab.method.housing import INPUTS
 from california_drift_lab.method.monitors import LABEL_COUNTS, MONITORS
+from drift_core.statistics.shares import wilson_interval
 
 Interval = tuple[float, float]
 
 
-@cache
 def count_interval(count: int, batches: int) -> Interval:
     """Wilson's 95% interval, as a number of batches."""
-    low, high = stats.binomtest(count, batches).proportion_ci(method="wilson") if batches else (0, 0)
+    low, high = wilson_interval(count, batches) if batches else (0, 0)
     return round(float(low) * batches, 1), round(float(high) * batches, 1)
 
 

@@ -11,6 +11,8 @@ from typing import Any, Literal, get_args
 Language = Literal["en", "pt-BR"]
 LANGUAGES: tuple[Language, ...] = get_args(Language)
 
+_MARKS = {"en": {}, "pt-BR": str.maketrans(".,", ",.")}
+
 
 @dataclass(frozen=True)
 class Text:
@@ -47,7 +49,7 @@ class Phrasebook:
 
 def number(value: float, spec: str, language: Language) -> str:
     """With the language's decimal and thousands marks."""
-    return format(value, spec).translate(_marks(language))
+    return format(value, spec).translate(_MARKS[language])
 
 
 def preferred_language(accept_language: str, fallback: Language) -> Language:
@@ -65,14 +67,6 @@ class _Formatter(string.Formatter):
         if isinstance(value, Text | str):
             return in_language(value, self._language)
         return number(value, format_spec, self._language)
-
-
-@cache
-def _marks(language: Language) -> dict[int, str]:
-    from babel.numbers import get_decimal_symbol, get_group_symbol  # Late, as for the catalogue.
-
-    locale = language.replace("-", "_")
-    return {ord("."): get_decimal_symbol(locale), ord(","): get_group_symbol(locale)}
 
 
 @cache

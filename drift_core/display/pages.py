@@ -9,12 +9,8 @@ from drift_core.display.markdown import png_uri
 
 def render(packages: str | tuple[str, ...], template: str, /, **values: object) -> bytes:
     """Templates are looked for in each package's `templates` folder, and then in this one's."""
-    return (
-        _environment((packages,) if isinstance(packages, str) else packages)
-        .get_template(template)
-        .render(values)
-        .encode()
-    )
+    environment = _environment((packages,) if isinstance(packages, str) else packages)
+    return environment.get_template(template).render(values).encode()
 
 
 @cache

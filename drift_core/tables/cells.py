@@ -2,6 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 # What spreadsheets and web pages leave around a cell, unseen.
 PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
@@ -26,6 +29,12 @@ def as_text(cells: pd.Series) -> pd.Series:
     if cells.dtype != "str" and cells.dtype.kind not in "iu":
         cells = cells.astype(object).map(cell_text, "ignore")
     return trimmed(cells, PADDING)
+
+
+def is_among(text: pd.Series | pd.Index, others: pd.Series | pd.Index) -> NDArray[np.bool_]:
+    """As `isin`, which would take the others through Python one at a time."""
+    cells, known = (pa.array(each, pa.large_string()) for each in (text, others))
+    return np.asarray(pc.is_in(cells, known), dtype=bool)
 
 
 def as_number(cells: pd.Series) -> pd.Series:

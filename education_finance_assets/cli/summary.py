@@ -66,7 +66,7 @@ def _show_block(report: DriftReport) -> None:
 def _warnings(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
     lapses = [
         *study.registry(verdicts[0].year).earlier_lapses,
-        *(each for v in verdicts for each in v.lapsed),
+        *(lapse for verdict in verdicts for lapse in verdict.lapsed),
     ]
     warnings = [str(lapse) for lapse in lapses]
     warnings += [

@@ -83,9 +83,8 @@ def look_at_inputs(instance: dg.DagsterInstance) -> int:
     founding = [str(year) for year in study.years if study.is_founding(year)]
     stop_waiting_for(instance, QUEUE, founding)
     if any(built_version(instance, QUEUE, year) for year in founding):
-        instance.wipe_assets(
-            [dg.AssetKey(QUEUE)]
-        )  # Nothing less takes a partition's colour away. Runs keep their logs.
+        # Nothing less takes a partition's colour away. Runs keep their logs.
+        instance.wipe_assets([dg.AssetKey(QUEUE)])
     current = report_years(instance, study)
     report_progress(instance, study.settings, current)
     if trouble := current.trouble:

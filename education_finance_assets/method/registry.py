@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from drift_core.tables.cells import is_among
 from education_finance_assets.method.decisions import Acceptance, Decision, Lapse
 from education_finance_assets.method.declarations import CODE, CONSTITUTIONAL_MINIMUM_PCT, MDE_SHARE
 from education_finance_assets.method.gates.past import Past, Window
@@ -78,7 +79,7 @@ def _describe(model: PeerModel, evaluation: Features, year_before: Features | No
     repeated = None
     if year_before is not None and len(signals):
         flagged_before = year_before.rows.loc[is_signal(model.score(year_before.rows)), CODE]
-        repeated = float(signals[CODE].isin(flagged_before).mean())
+        repeated = float(is_among(signals[CODE], flagged_before).mean())
     under = rows.loc[rows[MDE_SHARE] < CONSTITUTIONAL_MINIMUM_PCT, "is_signal"]
     return Behaviour(
         rows=len(rows),

@@ -1,15 +1,14 @@
 """The reviews held against what is published now: which still stand, which carry on, and how far the work has got."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import pandas as pd
 
 from drift_core.errors import DriftgateError
+from drift_core.statistics.shares import wilson_interval
 from drift_core.storage.folder import Folder
 from education_finance_assets.method.declarations import CODE
 from education_finance_assets.outputs.documents import QUEUE_LISTS, Document
@@ -60,10 +59,7 @@ class Share:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%."""
-        z, share, count = NormalDist().inv_cdf(0.975), self.mistakes / self.reviewed, self.reviewed
-        middle, half = share + z**2 / (2 * count), z * math.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
-        return max((middle - half) / (1 + z**2 / count), 0), min((middle + half) / (1 + z**2 / count), 1)
+        return wilson_interval(self.mistakes, self.reviewed)
 
 
 @dataclass(frozen=True)

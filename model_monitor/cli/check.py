@@ -55,14 +55,13 @@ def check(
         columns = Columns(id_column, prediction, target, categorical or (), ignore or ())
         paths = {"reference": reference, "batch": batch, "labels": labels, "importance": importance}
         named = {role: aside.submit(InputFile.of, path) for role, path in paths.items() if path}
+        weights = _read(importance, ("column", "importance"), DecimalMark.POINT) if importance else None
         monitor = Monitor.fit(
             _read(reference, columns.keys, decimal),
             columns,
             loss=loss,
             positive_class=positive_class,
-            importance=read_importance(_read(importance, ("column", "importance"), DecimalMark.POINT))
-            if importance
-            else None,
+            importance=read_importance(weights) if weights else None,
             false_alarm_rate=false_alarm_rate,
             seed=seed,
         )

@@ -154,9 +154,10 @@ class Log:
     def labels_of(self, periods: Collection[date], names: pd.Series) -> pd.Series:
         """The latest label of each of these ids that has one, by id."""
         matched, pieces, found = self._matching.by_period, _pieces(self._index.labels), []
+        wanted = pd.Index(names.unique())  # Hashed once, however many pieces there are.
         for position in sorted({at for period in periods if period in matched for at in matched[period].pieces}):
             given = self._given_labels(pieces[position])[0]
-            given = given[given.index.isin(names)]
+            given = given[wanted.get_indexer(given.index) >= 0]
             if self._matching.ambiguous_ids:
                 given = given[~np.isin(row_hashes(pd.DataFrame({"id": given.index})), self._matching.ambiguous_ids)]
             found.append(as_text(given))

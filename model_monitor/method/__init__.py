@@ -1,4 +1,4 @@
-"""The check of docs/check.md, as functions over arrays. What a command's help names is here, to load quickly."""
+"""The methods of docs/check.md and docs/monitor.md. What a command's help names is here, to load quickly."""
 
 from enum import StrEnum
 

@@ -73,15 +73,13 @@ class Layout:
     def of(cls, reference: Table, columns: Columns, task: Task) -> Self:
         keys = sorted(reference.titles.keys() - _not_inputs(columns, task))
         categorical = set(map(column_key, columns.categorical))
-        kinds: dict[str, Kind | None] = {
-            key: "categorical"
-            if key in categorical
-            else kind_of(reference, key)
-            if reference.rows[key].count()
-            else None
-            for key in keys
-        }
-        return cls(reference.source, columns, task, dict(reference.titles), kinds)
+
+        def kind(key: str) -> Kind | None:
+            if key in categorical:
+                return "categorical"
+            return kind_of(reference, key) if reference.rows[key].count() else None
+
+        return cls(reference.source, columns, task, dict(reference.titles), {key: kind(key) for key in keys})
 
     def inputs(self, table: Table) -> dict[str, Values]:
         return {key: _typed(table, key, kind or kind_of(table, key)) for key, kind in self.kinds.items()}

@@ -1,1 +1,1 @@
-"""The files that a check publishes."""
+"""The files and gauges that a check and a monitor publish."""

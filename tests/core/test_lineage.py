@@ -21,6 +21,7 @@ PLUMBING = (
     "drift_core.errors",
     "drift_core.orchestration",
     "drift_core.settings",
+    "drift_core.statistics.shares",
     "model_monitor.settings",
     *(f"drift_core.storage.{name}" for name in ("folder", "lineage", "publication", "store")),
     *(f"california_drift_lab.{name}" for name in ("defs.inputs", "defs.metadata", "settings")),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from drift_core.display.language import Text
 from drift_core.statistics.values import MIN_VALUES
+from drift_core.tables.cells import is_among
 from education_finance_assets.method.declarations import CODE, POPULATION, STATE, VALUE, code_stem
 from education_finance_assets.method.explanations.change import Change, Explanation
 from education_finance_assets.method.gates import damage
@@ -41,11 +42,11 @@ def _unmatched_codes(change: Change) -> Iterator[Explanation]:
         text(
             "Of {count:,} municipality codes, {matching:,} match those of {year}.",
             count=len(now),
-            matching=now.isin(before).sum(),
+            matching=is_among(now, before).sum(),
             year=change.reference.year,
         ),
         text("One year has IBGE's seventh digit, and the other lacks it.")
-        if code_stem(now).isin(code_stem(before)).mean() > 0.5
+        if is_among(code_stem(now), code_stem(before)).mean() > 0.5
         else text("The code column may hold another kind of code."),
     )
 

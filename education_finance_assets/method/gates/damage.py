@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from drift_core.statistics.values import MIN_VALUES, Mask, finite
+from drift_core.tables.cells import is_among
 from education_finance_assets.method.declarations import CODE, NAME, STATE, VALUE, code_stem
 from education_finance_assets.method.model.features import FEATURE, Features
 
@@ -86,8 +87,8 @@ def mistaken_identities(year: Features, known: pd.DataFrame) -> dict[str, int]:
     new_names = rows.loc[before[NAME].notna() & (rows[NAME] != before[NAME]), NAME].dropna()
     return {
         "state": int((~is_new & (rows[STATE] != before[STATE])).sum()),
-        "name": int(new_names.isin(known[NAME]).sum()) if len(new_names) else 0,
-        "code": int(code_stem(codes[is_new]).isin(code_stem(codes[~is_new])).sum()) if is_new.any() else 0,
+        "name": int(is_among(new_names, known[NAME]).sum()),
+        "code": int(is_among(code_stem(codes[is_new]), code_stem(codes[~is_new])).sum()),
     }
 
 
@@ -102,7 +103,7 @@ def regrouped(year: Features, known: pd.DataFrame) -> pd.DataFrame:
 def lost_by_region(year: Features, known: pd.DataFrame) -> pd.DataFrame:
     """Of the municipalities that are expected, how many have no usable value. The worst region comes first."""
     expected = known[known["is_expected"]]
-    is_lost = pd.Series(~expected.index.isin(year.rows.loc[year.rows[VALUE] > 0, CODE]))
+    is_lost = pd.Series(~is_among(expected.index, year.rows.loc[year.rows[VALUE] > 0, CODE]))
     regions = is_lost.groupby(expected["region"].to_numpy()).agg(lost="sum", expected="size")
     whole = pd.DataFrame({"lost": is_lost.sum(), "expected": is_lost.size}, index=[WHOLE])
     counts: pd.DataFrame = pd.concat([regions[regions["expected"] >= MIN_REGION_ROWS], whole])

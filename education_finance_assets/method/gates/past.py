@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 import pandas as pd
 
 from drift_core.errors import DriftgateError
+from drift_core.tables.cells import is_among
 from education_finance_assets.method.declarations import CODE, NAME, POPULATION, STATE, VALUE, YEAR
 from education_finance_assets.method.gates.limits import Limits
 from education_finance_assets.method.gates.measures import Expectation, score_spread
@@ -125,8 +126,8 @@ class Past:
         # An accepted loss is not held against every later year.
         forgives = is_new_normal or bool(verdict and {"coverage", "missingness_delta"} & {*verdict.failed_gates})
         was_expected = last.known.index[last.known["is_expected"] & (not forgives)]
-        known = pd.concat([known, last.known[~last.known.index.isin(known.index)].assign(is_expected=False)])
-        known["is_expected"] |= known.index.isin(was_expected)
+        known = pd.concat([known, last.known[~is_among(last.known.index, known.index)].assign(is_expected=False)])
+        known["is_expected"] |= is_among(known.index, was_expected)
         return (*self.trusted, TrustedYear(year, year.year if is_new_normal else last.normal_since, known))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from drift_core.errors import BlockedError, UsageError
 from drift_core.statistics.values import Floats
+from drift_core.tables.cells import is_among
 from education_finance_assets.method.declarations import CODE, NAME, POPULATION, STATE, VALUE, YEAR, Declarations
 from education_finance_assets.method.gates.past import Past
 from education_finance_assets.method.gates.verdict import Verdict
@@ -123,5 +124,5 @@ def _ranked(signals: pd.DataFrame) -> pd.DataFrame:
 
 
 def _absent(year: Features, known: pd.DataFrame) -> pd.DataFrame:
-    gone = known[~known.index.isin(year.rows[CODE])].sort_index().reset_index()
+    gone = known[~is_among(known.index, year.rows[CODE])].sort_index().reset_index()
     return gone[_WHO].assign(past_year=gone[YEAR], **_FLAGS)
