@@ -15,9 +15,10 @@ from drift_core.storage.encoding import fingerprint
 from drift_core.storage.folder import STORE, Folder
 from drift_core.storage.lineage import Code
 from drift_core.storage.store import ArtifactStore, UnavailableError
-from drift_core.tables import Table, column_key
+from drift_core.tables import BadCellsError, Table, column_key
 from drift_core.tables.cells import as_text
 from model_monitor.logs.log import REFERENCE, Log
+from model_monitor.logs.matching import row_hashes
 from model_monitor.logs.pieces import joined, only_of
 from model_monitor.method import periods
 from model_monitor.method.calendar import Days
@@ -103,14 +104,18 @@ class Watch:
             self._store.save("reference", None, self._read_reference())
         stored, settings = self._store.load("reference", None), self.settings
         assert isinstance(stored, Reference)
-        return Monitor.fit(
-            Table("the reference", stored.rows, stored.titles, decimal=settings.decimal),
-            self._columns,
-            loss=settings.loss,
-            positive_class=settings.positive_class,
-            false_alarm_rate=settings.false_alarm_rate,
-            seed=settings.seed,
-        )
+        try:
+            return Monitor.fit(
+                Table("the reference", stored.rows, stored.titles, decimal=settings.decimal),
+                self._columns,
+                loss=settings.loss,
+                positive_class=settings.positive_class,
+                false_alarm_rate=settings.false_alarm_rate,
+                seed=settings.seed,
+            )
+        except BadCellsError as error:  # The sample's row numbers are not the log's.
+            name = stored.rows[self._columns.keys[0]][error.rows[0]]
+            raise DriftgateError(f"The reference, id {name}, column {error.title}: {error.fault}.") from None
 
     def readings(self) -> list[PeriodReading]:
         """One for each period. Where its rows have changed since it was judged, it is `not_run`."""
@@ -143,14 +148,16 @@ class Watch:
         """The rows with the smallest hashes of their ids are an even sample, whatever their order in the log."""
         (id_key, _, target), settings = self._columns.keys, self.settings
         kept: list[Table] = []
-        seen = labelled = 0
+        ids, labelled_ids = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)]
         for piece, _ in self.log.pieces_of([REFERENCE]):
             table = self._with_labels(piece, [REFERENCE])
             has_label = as_text(table.rows[target]).notna() & table.rows[id_key].notna()
-            seen, labelled = seen + len(has_label), labelled + int(has_label.sum())
+            ids.append(row_hashes(as_names(table.rows[id_key]).to_frame()))
+            labelled_ids.append(ids[-1][has_label])
             kept.append(table.keep(has_label, "no label"))
             if sum(len(each.rows) for each in kept) > 3 * MOST_REFERENCE_ROWS:
                 kept = [self._even_sample(kept)]
+        seen, labelled = (pd.unique(np.concatenate(each)).size for each in (ids, labelled_ids))
         if labelled < MIN_REFERENCE_ROWS:
             raise DriftgateError(
                 f"The reference needs {MIN_REFERENCE_ROWS} labelled rows. Before {settings.reference_until} the log "
@@ -214,7 +221,7 @@ class Watch:
             for half in (group[: len(group) // 2], group[len(group) // 2 :]):
                 yield from self._judge_together(half, list(only_of(half, pieces)))
             return
-        yield from (judge.read(period, *typed.of(period)) for period in group)
+        yield from (judge.read(period, typed.of(period)) for period in group)
 
     def _where_it_lies(self, error: DriftgateError, pieces: Sequence[tuple[Table, Days]]) -> str:
         """A piece by itself knows its file and its row numbers."""

@@ -16,6 +16,7 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
@@ -77,6 +78,10 @@ def explained(source: str) -> Iterator[None]:
 
 
 def arrow_table(source: str, cells: pa.Table) -> Table:
+    for position, column in enumerate(cells.columns):
+        # One blank makes floats of whole numbers, in which long ids would lose their last digits.
+        if pa.types.is_integer(column.type) and column.null_count and (pc.max(pc.abs(column)).as_py() or 0) > 2**53:
+            cells = cells.set_column(position, cells.column_names[position], column.cast(pa.string()))
     return frame_table(source, cells.to_pandas(ignore_metadata=True).drop(columns="__index_level_0__", errors="ignore"))
 
 

@@ -19,7 +19,7 @@ HEADER_WITHIN_ROWS = 50
 Record = Sequence[object]
 
 _ROWS_PER_CHUNK = 50_000
-_TOTAL = r"(?i)(grand )?total( geral)?:?|soma"
+_TOTAL = r"(?i)(grand )?total( \w+)?:?|soma"
 
 
 class NoHeaderError(DriftgateError):

@@ -19,7 +19,17 @@ _LARGEST = 1e100
 _DATE_FORMATS = ("ISO8601", "%d/%m/%Y", "%d/%m/%Y %H:%M", "%d/%m/%Y %H:%M:%S", "%d/%m/%y", "%d.%m.%Y")
 
 
-class AmbiguousNumberError(DriftgateError):
+class BadCellsError(DriftgateError):
+    """Some cells of one column can't be used."""
+
+    def __init__(self, source: str, title: str, key: str, rows: pd.Index, fault: str) -> None:
+        others = f" Cells like it in this column: {len(rows):,}." if len(rows) > 1 else ""
+        super().__init__(f"{source}, row {rows[0]}, column {title}: {fault}.{others}")
+        # `fault` is that of the first.
+        self.title, self.key, self.rows, self.fault = title, key, rows, fault
+
+
+class AmbiguousNumberError(BadCellsError):
     """A column's numbers have two readings, and nothing in it says which is meant."""
 
 
@@ -67,8 +77,8 @@ class Table:
     def require_whole_rows(self) -> None:
         if self.long_rows:
             raise DriftgateError(
-                f"{self.source}, row {self.long_rows[0]}: it has more fields than the header. A value that holds the "
-                "separator, such as a decimal comma, needs quotes. Mend the row."
+                f"{self.source}, row {self.long_rows[0]}: it has more fields than the header. Give each column one "
+                "title, and in a text file put quotes around a value that holds the separator, as 1,5 does."
             )
         if len(short := self.rows.index.intersection(pd.Index(self.short_rows))):
             raise DriftgateError(
@@ -76,14 +86,12 @@ class Table:
                 f"its cells shifted ({len(short):,} such rows). Mend the row, or save the file again."
             )
 
-    def refuse(self, is_bad: pd.Series, column: str, cause: str, kind: type[DriftgateError] = DriftgateError) -> None:
+    def refuse(self, is_bad: pd.Series, column: str, cause: str, kind: type[BadCellsError] = BadCellsError) -> None:
         """Raise for the first bad cell, if there is one."""
         if is_bad.any():
-            row = is_bad.idxmax()
             cell = as_text(self.rows[column][is_bad]).iloc[0]
             shown = "an empty cell" if pd.isna(cell) else repr(cell[:80])
-            others = f" Cells like it in this column: {is_bad.sum():,}." if is_bad.sum() > 1 else ""
-            raise kind(f"{self.source}, row {row}, column {self.titles[column]}: {shown} {cause}.{others}")
+            raise kind(self.source, self.titles[column], column, is_bad.index[is_bad], f"{shown} {cause}")
 
     def refuse_where(self, is_bad: NDArray[np.bool_], column: str, cause: str) -> None:
         """As `refuse`, by position."""

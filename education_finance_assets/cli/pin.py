@@ -46,11 +46,10 @@ def pin(
         raise UsageError("Give the files to pin, or --siope followed by years such as 2024 2025.")
     require_unused(into)
     base = _extended([path for path in paths if path.is_dir()], dataset_version, manifest_sha256)
-    if (founding_through_year and base) or ((replace_year or manifest_sha256) and not base):
-        raise UsageError(
-            "--replace-year and --manifest-sha256 need a release to extend. "
-            "--founding-through-year takes none, because founding years are inherited."
-        )
+    if founding_through_year and base:
+        raise UsageError("--founding-through-year takes no release to extend, because founding years are inherited.")
+    if (replace_year or manifest_sha256) and not base:
+        raise UsageError("--replace-year and --manifest-sha256 need a release to extend.")
     mapping = read_mapping(column or [])
     tables, populations = (
         [table for file in each for table in read_input(file, mapping, decimal)] for each in (files, population or [])

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -57,7 +58,8 @@ def _print(table: pa.Table, form: str) -> None:
     if form == "json":
         if len(set(table.column_names)) < table.num_columns:
             raise UsageError("Two columns have one name, which JSON can't hold. Rename one with AS.")
-        typer.echo(pydantic_core.to_json(table.to_pylist(), inf_nan_mode="null", bytes_mode="base64", fallback=str))
+        records = [{name: _as_number(cell) for name, cell in row.items()} for row in table.to_pylist()]
+        typer.echo(pydantic_core.to_json(records, inf_nan_mode="null", bytes_mode="base64", fallback=str))
         return
     rows = pd.DataFrame({at: pd.Series(cells.to_pylist(), dtype=object) for at, cells in enumerate(table.columns)})
     if form == "table":
@@ -66,3 +68,10 @@ def _print(table: pa.Table, form: str) -> None:
     words = [at for at, kind in enumerate(table.schema.types) if pa.types.is_string(kind)]
     rows = guarded(rows.astype(dict.fromkeys(words, "str")))
     typer.echo(rows.to_csv(index=False, header=table.column_names, lineterminator="\n").encode(), nl=False)
+
+
+def _as_number(cell: object) -> object:
+    """DuckDB's sums are decimals, which would be written as text."""
+    if not isinstance(cell, Decimal):
+        return cell
+    return int(cell) if cell == cell.to_integral_value() else float(cell)

@@ -88,9 +88,15 @@ def read_input(file: Path, mapping: Mapping[str, str], decimal: DecimalMark | No
         tables = [in_release_terms(each, mapping) for each in read_tables(file, (*HEADER_NAMES, *mapping), decimal)]
     except NoHeaderError as error:
         raise DriftgateError(f"{error} {HOW_TO_MAP}") from None
-    first, *rest = [each for each in tables if CODE in each] or tables
-    notes = (f"{each.source} has no codes, and was left out" for each in tables if CODE in first and CODE not in each)
+    first, *rest = [each for each in tables if _is_needed(each)] or tables
+    left_out = [each for each in tables if _is_needed(first) and not _is_needed(each)]
+    notes = (f"{each.source} has no codes, and was left out" for each in left_out)
     return [replace(first, notes=(*first.notes, *notes)), *rest]
+
+
+def _is_needed(table: Table) -> bool:
+    """A sheet of values whose codes are not understood must be refused, and not left out."""
+    return CODE in table or VALUE in table
 
 
 def require_mapped(mapping: Mapping[str, str], tables: Sequence[Table]) -> None:

@@ -47,7 +47,8 @@ def merge(inputs: Sequence[StatedRows], pinned: pd.DataFrame, open_years: Sequen
     rows[CODE] = rows[_STEM].map(_longest_codes(inputs, stated, pinned)).astype("str")
     kept = [each.table.keep(_of(is_current, at), "replaced by a later declaration") for at, each in enumerate(inputs)]
     kept = [
-        table.keep(~_of(is_pinned, at)[table.rows.index], "already in the release") for at, table in enumerate(kept)
+        table.keep(~_of(is_pinned, at)[table.rows.index], "of years that the release has")
+        for at, table in enumerate(kept)
     ]
     return Merged(_in_release_form(rows), kept)
 

@@ -17,8 +17,11 @@ _NO_FIGURE = ("...", "..", "X")
 def population_tables(table: Table) -> Iterator[Table]:
     """Of a table in the release's terms: the code, the year and the population, for municipalities alone."""
     require_columns(table, CODE)
+    if (variable := re.search(r"Variável - (.*)", table.heading)) and "popula" not in variable[1].lower():
+        raise DriftgateError(f"{table.source} is not a table of population. Its variable is: {variable[1].strip()}")
     # States, regions and the legend stand among the municipalities.
-    table = table.keep(table.text(CODE).str.fullmatch(r"\d{4,7}(\.0*)?"), "not a municipality")
+    code = r"\d{1,7}(\.0*)?" if STATE_DIGITS in table else r"\d{6,7}(\.0*)?"
+    table = table.keep(table.text(CODE).str.fullmatch(code), "not a municipality")
     years = [key for key in table.titles if is_year(key)]
     if POPULATION not in table and years:
         for year in years:

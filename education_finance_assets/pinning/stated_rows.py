@@ -127,9 +127,22 @@ def _filled(table: Table, column: str) -> pd.Series:
 def _codes(table: Table) -> pd.Series:
     codes = _filled(table, CODE)
     if STATE_DIGITS in table and len(codes) and codes.max() < 100_000:
-        codes += _filled(table, STATE_DIGITS) * (100_000 if codes.max() >= 10_000 else 10_000)
+        codes += _filled(table, STATE_DIGITS) * 10 ** _digits_after_state(table, codes)
     table.refuse(~codes.between(100_000, 9_999_999), CODE, "is not an IBGE code of six or seven digits")
     return codes.astype("str")
+
+
+def _digits_after_state(table: Table, codes: pd.Series) -> int:
+    """Five with the check digit, and four without. In many states only the leading zeros tell which."""
+    if codes.max() >= 10_000:
+        return 5
+    widths = set(table.text(CODE).str.len())
+    if widths not in ({4}, {5}) or not table.text(CODE).str.startswith("0").any():
+        raise DriftgateError(
+            f"{table.source}, column {table.titles[CODE]}: without their leading zeros, these could be codes of four "
+            "digits or of five. Give the whole file, or whole codes."
+        )
+    return int(widths.pop())
 
 
 def _years(table: Table) -> pd.Series:

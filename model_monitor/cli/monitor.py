@@ -120,7 +120,8 @@ def _show(history: "History", judged: int) -> None:
     say()
     unreadable = [f"{each.period}: {each.summary}" for each in history.readings if each.status == "unreadable"]
     counted = [f"Periods that can't be read: {len(unreadable):,}. {unreadable[0]}"] if unreadable else []
-    for note in filter(None, (*watch.notes(), *counted, history.broken_feed)):
+    latest = [f"{each.period}: {' '.join(each.notes)}" for each in history.readings[-_PERIODS_SHOWN:] if each.notes]
+    for note in filter(None, (*watch.notes(), *counted, *latest[-1:], history.broken_feed)):
         say(note, style="yellow")
     say(history.summary, style="bold")
     if history.labels_wanted:

@@ -33,7 +33,10 @@ class DatabaseTable:
         return (Piece(part, stamp),)
 
     def read(self, piece: Piece) -> Table:
-        query = sql.select(self._table)
+        # One blank would make floats of a column, in which long ids lose their last digits.
+        query = sql.select(
+            *(sql.cast(each, sql.Text) if isinstance(each.type, sql.BigInteger) else each for each in self._table.c)
+        )
         if self._time is not None and piece.part == _UNDATED:
             query = query.where(self._time.is_(None))
         elif self._time is not None:

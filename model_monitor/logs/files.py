@@ -19,6 +19,7 @@ import pyarrow.parquet as pq
 from drift_core.errors import DriftgateError, without_credentials
 from drift_core.storage.encoding import sha256
 from drift_core.tables import Table, frame_table
+from drift_core.tables.cells import as_text
 from drift_core.tables.files import PARQUET, UNPACKERS, WORKBOOKS, arrow_table, explained, tables_in
 from model_monitor.logs.pieces import Piece, joined
 
@@ -46,12 +47,16 @@ class Files:
             path.removeprefix(self._root).lstrip("/"): str([facts.get(key) for key in ("size", "mtime", "ETag")])
             for path, facts in found.items()
         }
-        names = (name for name in stamps if not name or (_kind(name) and not re.search(r"(^|/)[._~]", name)))
+        names = (name for name in stamps if not re.search(r"(^|/)[._~]", name))
         return {name: stamps[name] for name in sorted(names, key=lambda name: re.sub(r"\d+", _padded, name))}
 
     def cut(self, part: str, stamp: str) -> tuple[Piece, ...]:
-        suffix = PurePosixPath(self._path(part)).suffix.lower()
+        suffix = _unrotated(self._path(part)).suffix
+        if part and not _kind(part):
+            return ()
         with self._opened(part) as file:
+            if part and suffix in UNPACKERS and not _unpacks_whole(UNPACKERS[suffix](file)):
+                return ()
             if suffix in PARQUET:
                 try:
                     sizes = pq.read_metadata(file)
@@ -64,7 +69,7 @@ class Files:
             return tuple(_blocks(part, file, suffix in _JSON_LINES)) if suffix in _PLAIN_TEXT else (Piece(part, stamp),)
 
     def read(self, piece: Piece) -> Table:
-        name = PurePosixPath(self._path(piece.part).lower())
+        name = _unrotated(self._path(piece.part))
         unit = "row group" if name.suffix in PARQUET else "byte"
         source = self._source(piece.part) + (f" (from {unit} {piece.start:,})" if piece.start else "")
         with self._opened(piece.part) as file:
@@ -78,6 +83,8 @@ class Files:
             if _kind(name.name) in _JSON_LINES:
                 return _json_lines(source, UNPACKERS.get(name.suffix, lambda plain: plain)(file).read())
             tables = [each.keep(each.is_whole, DAMAGED) for each in tables_in(source, name.name, file, self._known)]
+            if name.suffix in _PLAIN_TEXT and not file.getvalue().endswith((b"\n", b"\r", b'"', b"\0")):
+                tables = [_without_cut_cell(each) for each in tables]
         return replace(joined(source, tables), short_rows=(), long_rows=())
 
     def _path(self, part: str) -> str:
@@ -101,8 +108,30 @@ class Files:
             raise DriftgateError(f"Can't read {self._title}: {error}.") from error
 
 
+def _unrotated(name: str) -> PurePosixPath:
+    """In lower case, and without the date or number that rotation adds, as in log.csv.1.gz."""
+    return PurePosixPath(re.sub(r"(?<=[a-z])[.-]\d[\d_-]*(?=(\.gz|\.bz2|\.xz)?$)", "", name.lower()))
+
+
+def _unpacks_whole(file: Any) -> bool:
+    try:
+        while file.read(PIECE_BYTES):
+            pass
+    except EOFError:
+        return False
+    return True
+
+
+def _without_cut_cell(table: Table) -> Table:
+    """A last line with no end may stop inside its last cell, as 5 for 5106.9. One that reached its decimals counts."""
+    cells = as_text(table.rows.iloc[:, -1]).fillna("")
+    if cells.empty or re.search(r"[.,]\d", cells.iloc[-1]) or len(cells.iloc[-1]) == cells.str.len().max():
+        return table
+    return table.keep(cells.index.to_series() != cells.index[-1], DAMAGED)
+
+
 def _kind(name: str) -> str | None:
-    path = PurePosixPath(name.lower())
+    path = _unrotated(name)
     suffix = path.with_suffix("").suffix if path.suffix in UNPACKERS else path.suffix
     return suffix if suffix in (*_PLAIN_TEXT, *PARQUET, *WORKBOOKS) else None
 
@@ -148,12 +177,17 @@ def _json_lines(source: str, content: bytes) -> Table:
     lines, records = [line for line in content.splitlines() if line.strip()], []
     for line in lines:
         with suppress(ValueError):
-            if isinstance(record := json.loads(line), dict):
+            if isinstance(record := json.loads(line, parse_int=_exact), dict):
                 records.append(record)
     if len(lines) > 1 and len(records) < len(lines) / 2:
         raise ValueError("most of its lines are not JSON objects")
     table = frame_table(source, pd.json_normalize(records))
     return replace(table, left_out={DAMAGED: len(lines) - len(records)} if len(records) < len(lines) else {})
+
+
+def _exact(digits: str) -> int | str:
+    """A long id stays text, as a blank beside it would make it a float."""
+    return digits if len(digits) > 15 else int(digits)
 
 
 def _flat(cells: pa.Table) -> pa.Table:

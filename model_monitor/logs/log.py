@@ -22,13 +22,14 @@ from drift_core.storage.folder import STORE, Folder
 from drift_core.tables import Table, column_key
 from drift_core.tables.cells import as_text
 from drift_core.tables.spreadsheet import without_guards
-from model_monitor.logs.files import Files
+from model_monitor.logs.files import DAMAGED, Files
 from model_monitor.logs.matching import Hashes, Matching, row_hashes
 from model_monitor.logs.pieces import Part, Piece, Source, only_of
 from model_monitor.logs.sample import SampleLog
 from model_monitor.method.calendar import Calendar, Days
 from model_monitor.method.cells import as_names
 from model_monitor.method.inputs import require_columns
+from model_monitor.method.periods import MOST_ROWS_LOST
 from model_monitor.settings import SAMPLE_LOG, MonitorSettings
 
 FORMAT_VERSION = 1
@@ -45,13 +46,20 @@ _LARGEST = 2**64
 
 @dataclass(frozen=True)
 class Tally:
-    """Of some rows. The digest is the sum of their hashes, so it does not matter how they are cut or ordered."""
+    """Of some rows, however they are cut into pieces. Their order counts, since a later copy corrects an earlier."""
 
     rows: int = 0
+    # The sum of their hashes, and of each times its position.
     digest: int = 0
+    moment: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.rows + other.rows, (self.digest + other.digest) % _LARGEST)
+    @classmethod
+    def of(cls, hashes: Hashes) -> "Tally":
+        return cls(hashes.size, int(hashes.sum()), int(hashes @ np.arange(hashes.size, dtype=np.uint64)))
+
+    def __add__(self, later: "Tally") -> "Tally":
+        moment = self.moment + later.moment + self.rows * later.digest
+        return Tally(self.rows + later.rows, (self.digest + later.digest) % _LARGEST, moment % _LARGEST)
 
 
 @dataclass(frozen=True)
@@ -139,11 +147,27 @@ class Log:
             for reason, count in sorted(sum(counts, Counter[str]()).items()):
                 yield f"Lines of the {kind} left out, {reason}: {count:,}."
             if unfinished := [name for name, part in parts.items() if not part.pieces]:
-                yield f"Files of the {kind} that are empty or still being written: {', '.join(unfinished[:5])}."
+                yield (
+                    f"Files of the {kind} left out, as they are empty, still being written or of no known kind: "
+                    f"{len(unfinished):,}, such as {unfinished[-1] or 'the one that is named'}."
+                )
         if self._matching.strays:
             yield f"Labels whose id is in no row that is read: {self._matching.strays:,}."
         if count := len(self._matching.ambiguous_ids):
             yield f"Labels not used, as their id is in several periods: {count:,}. Give each prediction its own id."
+
+    @property
+    def lines_lost_of_late(self) -> str | None:
+        """A line with no time is of no period, so the pieces where the log ends are asked what they lost."""
+        latest = max(self.tallies, default=REFERENCE)
+        for piece, contents in self._log_contents():
+            lost = sum(contents.left_out.get(reason, 0) for reason in (DAMAGED, NO_TIME))
+            lines = lost + sum(tally.rows for tally in contents.by_period.values())
+            is_late = latest in contents.by_period or not contents.by_period
+            if is_late and lost > max(MOST_ROWS_LOST * lines, 1):
+                place = piece.part or "the log"
+                return f"{lost:,} of the last {lines:,} lines of {place} are damaged, or have no readable time."
+        return None
 
     def pieces_of(self, periods: Collection[date]) -> Iterator[tuple[Table, Days]]:
         """The rows of these periods, a piece at a time, with each row's period."""
@@ -207,13 +231,11 @@ class Log:
         if self._labels:
             ids = row_hashes(as_names(table.rows[self._id]).to_frame()) if len(periods) else periods.view(np.uint64)
             self._save_ids(name, ids[is_dated], periods[is_dated].view(np.uint64))
-        distinct, position = np.unique(periods[is_dated], return_inverse=True)
-        digests = np.zeros(distinct.size, dtype=np.uint64)
-        if distinct.size:
-            np.add.at(digests, position, row_hashes(table.rows)[is_dated])
-        tallies = map(Tally, np.bincount(position).tolist(), digests.tolist())
+        hashes, days = row_hashes(table.rows)[is_dated] if is_dated.any() else np.empty(0, np.uint64), periods[is_dated]
+        rows_by_day = pd.Series(hashes).groupby(days.view(np.int64)).indices.values()
+        tallies = {days[rows[0]].item(): Tally.of(hashes[rows]) for rows in rows_by_day}
         undated = 0 if is_dated.all() else int(np.isnat(self.calendar.days(table, self._time)).sum())
-        return _Contents(dict(zip(distinct.tolist(), tallies, strict=True)), {**table.left_out, NO_TIME: undated})
+        return _Contents(tallies, {**table.left_out, NO_TIME: undated})
 
     def _describe_labels(self, piece: Piece, name: str) -> _Contents:
         given, left_out = self._given_labels(piece)

@@ -38,7 +38,7 @@ class Source(Protocol):
         """Of each part, in the order in which a later row corrects an earlier one."""
 
     def cut(self, part: str, stamp: str) -> tuple[Piece, ...]:
-        """No piece, if it is still being written."""
+        """No piece, if it is still being written or of no known kind."""
 
     def read(self, piece: Piece) -> Table:
         """Less its damaged lines, which `left_out` counts."""

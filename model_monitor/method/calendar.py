@@ -61,14 +61,18 @@ class Calendar:
 
     def _parsed(self, table: Table, key: str) -> pd.Series:
         text = as_text(table.rows[key])
-        if text.iloc[:100].dropna().str.fullmatch(r"\d{9,}(\.\d+)?").mean() > 0.5:
-            return _from_epoch(pd.to_numeric(text, errors="coerce"))
         for kind in (pa.timestamp("ns"), pa.timestamp("ns", "UTC")):  # Most logs are all of one of these forms.
             try:
                 return pd.Series(pa.array(text).cast(kind).to_pandas()).set_axis(text.index)
             except pa.ArrowInvalid:
                 continue
-        text = _year_first(table, key, text)
+        if (is_epoch := text.str.fullmatch(r"\d{9,}(\.\d+)?")).any():
+            times = self._local(_from_epoch(pd.to_numeric(text.where(is_epoch))))
+            others = text.mask(is_epoch)
+            return times.fillna(self._from_text(_year_first(table, key, others))) if others.count() else times
+        return self._from_text(_year_first(table, key, text))
+
+    def _from_text(self, text: pd.Series) -> pd.Series:
         has_offset = text.str.contains(_HAS_OFFSET)
         options: dict[str, Any] = {"format": "ISO8601", "errors": "coerce"}
         zoned = pd.to_datetime(text.where(has_offset).str.replace(" ?UTC$", "Z", regex=True), utc=True, **options)
@@ -77,7 +81,7 @@ class Calendar:
 
 def _from_epoch(numbers: pd.Series) -> pd.Series:
     """Seconds, or thousandths of them and so on: only one of these falls between 1973 and 2255."""
-    scale = 1000 ** ((np.log10(numbers.median()) - 8) // 3)
+    scale = 1000 ** ((np.log10(numbers) - 8) // 3)
     return pd.Series(pd.to_datetime((numbers / scale).where(numbers / scale < 9e9), unit="s", utc=True))
 
 

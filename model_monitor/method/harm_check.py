@@ -66,7 +66,7 @@ class HarmReading:
     # Each counted row's own estimate of the ratio, in the order of the draw.
     estimates: Floats
     # Drawn rows that were passed over for lack of a label.
-    skipped: int = 0
+    skipped: Positions = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     # The rows with no label that come next in the draw, whether or not the answer needs them.
     waiting: Positions = field(default_factory=lambda: np.empty(0, dtype=np.intp))
 
@@ -283,7 +283,7 @@ class _Sample:
         return rest[np.isnan(self._z[rest])]
 
     def reading(self) -> HarmReading:
-        count = self._drawn.size
+        count, reached = self._drawn.size, self._draw.order[: self._reach]
         # Each row's part in the mean of the estimates: once as the latest, and in full in every later one.
         stands_for = (self._left / self._draw.weights[self._drawn] + np.arange(count)[::-1]) / max(count, 1)
         counted, stands_for = (
@@ -303,7 +303,7 @@ class _Sample:
             stands_for=stands_for,
             ask=self.ask,
             estimates=self._estimates,
-            skipped=self._reach - count,
+            skipped=reached[np.isnan(self._z[reached])],
             waiting=self._waiting,
         )
 

@@ -277,8 +277,8 @@ class Monitor:
         if far_out.size:
             named = ", ".join(rows.names.iloc[far_out[: 2 * _ROWS_NAMED]])
             yield f"Predictions far outside the reference's range: {far_out.size:,}, starting with {named}."
-        if harm.skipped:
-            yield f"Drawn rows that have no label: {harm.skipped}. The answer covers only rows that can be labelled."
+        if skipped := harm.skipped.size:
+            yield f"Drawn rows that have no label: {skipped}. The answer covers only rows that can be labelled."
         if self.task.classes and (strange := int((truths >= len(self.task.classes)).sum())):
             yield f"Labels of a class that the reference lacks: {strange:,}."
         if self._incomplete_rows:

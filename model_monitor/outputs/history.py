@@ -64,15 +64,15 @@ class History:
 
     @property
     def broken_feed(self) -> str | None:
-        """In the latest period."""
+        """In the latest period, or where the log ends."""
         last = self.readings[-1] if self.readings else None
-        return f"{last.period}: {last.broken_feed}" if last and last.broken_feed else None
+        return f"{last.period}: {last.broken_feed}" if last and last.broken_feed else self.watch.log.lines_lost_of_late
 
     @cached_property
     def version(self) -> str:
         watch = self.watch
         periods = [(watch.version_of(each.period), each.status) for each in self.readings]
-        return fingerprint(watch.reference_version, periods, list(watch.notes()))
+        return fingerprint(watch.reference_version, periods, list(watch.notes()), self.broken_feed)
 
     @property
     def summary(self) -> str:
@@ -112,6 +112,7 @@ class History:
             "format_version": FORMAT_VERSION,
             "summary": self.summary,
             "standing_alarm": self.alarm,
+            "broken_feed": self.broken_feed,
             "labels_wanted": self.labels_wanted,
             "task": monitor.task.kind,
             "loss": monitor.task.loss,
@@ -150,5 +151,5 @@ def _extent(alarm: Alarm, measured: Sequence[PeriodReading]) -> str:
     mean, last = np.average([each.error_ratio or 0 for each in since], weights=[each.rows for each in since]), since[-1]
     return (
         f"The error ratio since then is {as_ratio(float(mean))}. In the last period with labels, {last.period}, it was "
-        f"{as_ratio(last.error_ratio or 0)}, on {last.labels_used:,} of them."
+        f"{as_ratio(last.error_ratio or 0)} (labels: {last.labels_used:,})."
     )

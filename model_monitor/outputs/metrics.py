@@ -44,7 +44,7 @@ def _of_history(name: str, document: dict[str, Any], calendar: Calendar) -> Iter
     yield _WANTED.at(document["labels_wanted"], monitor=name)
     yield _BEHIND.at(len(since[1:-1]), monitor=name)
     yield _ROWS.at(last["rows"], monitor=name)
-    yield _BROKEN.at(bool(last["broken_feed"]), monitor=name)
+    yield _BROKEN.at(bool(document["broken_feed"]), monitor=name)
     for column, state in (last["input_drift"] or {}).items():
         if state["status"] != "cannot_be_evaluated":
             yield _DRIFTED.at(state["status"] == "drifted", monitor=name, column=column)

@@ -229,6 +229,8 @@ class TestQuery:
         assert education("query", sql).stdout.splitlines()[:2] == ["year,words,blank", "2021,'=1+1,"]
         as_json = json.loads(education("query", sql, "--format", "json").stdout)
         assert as_json == [{"year": 2021, "words": "=1+1", "blank": None}] * 600
+        sums = education("query", "select sum(1) as n, 1.5 as d from declarations", "--format", "json")
+        assert json.loads(sums.stdout) == [{"n": 600, "d": 1.5}]
         assert len(education("query", sql, "--format", "table").stdout.splitlines()) == 601
         assert (
             education("query", "pivot declarations on year using count(*) group by state_code").stdout.count("\n") == 8

@@ -83,3 +83,29 @@ def test_a_total_is_left_out_and_utf8_stays_utf8():
 def test_an_unknown_table_is_refused_with_its_own_titles(name, title):
     result = education("pin", LAYOUTS / name, "--into", "refused")
     assert (result.exit_code, title in result.output, "--column TITLE=NAME" in result.output) == (1, True, True)
+
+
+def pin_with_ibge(*lines):
+    Path("values.csv").write_text("Código IBGE;Ano;Investimento por aluno\n3300100;2024;9000\n3301009;2024;9100\n")
+    Path("ibge.csv").write_text("\n".join(["Estimativas de 2024", "COD. UF;COD. MUNIC;POPULAÇÃO ESTIMADA", *lines, ""]))
+    return education("pin", "values.csv", "--population", "ibge.csv", "--into", "pinned")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [("33;00100;11", "33;01009;22"), ("33;0010;11", "33;0100;22"), ("33;100;11", "33;1009;22", "35;50308;33")],
+)
+def test_a_split_code_is_joined_at_its_own_width(lines):
+    assert pin_with_ibge(*lines).exit_code == 0
+    assert pd.read_parquet("pinned/semantic_records.parquet")["population"].tolist() == [11, 22]
+
+
+def test_a_split_code_of_unknown_width_is_refused():
+    assert "four digits or of five" in pin_with_ibge("33;100;11", "33;1009;22").output
+
+
+def test_a_year_under_an_unknown_title_and_a_table_of_something_else_are_refused():
+    Path("2025.csv").write_text("Código IBGE;Ano;Gasto (R$)\n3300100;2025;9000\n")
+    assert "Gasto (R$). Say which" in education("pin", *arguments("values.csv 2025.csv --into pinned")).output
+    Path("gdp.csv").write_text("Variável - Produto interno bruto\nCód.;Município;2024\n3300100;Vila;9000\n")
+    assert "not a table of pop" in education("pin", *arguments("values.csv --population gdp.csv --into pinned")).output

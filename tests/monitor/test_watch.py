@@ -132,13 +132,88 @@ def test_a_label_whose_id_is_in_several_periods_is_not_used():
 
 
 def test_periods_that_cannot_be_judged_say_why_and_spare_the_others(clean):
-    rows = ROWS.astype({"size": object}).drop([*range(1200, 1400), *range(1410, 1600)])
-    rows.loc[1700, "size"] = "oops"
+    rows = ROWS.drop([*range(1200, 1400), *range(1410, 1600)])
+    rows.loc[1600:1799, "truth"] = rows["said"]
     today = days(1, str(datetime.now(UTC).date() + timedelta(days=1)))
     document = history(save(pd.concat([rows, today]), "log.csv"))
     assert column(document, "status") == [clean[0]["status"], "empty", "too_few_rows", "unreadable", "hurt"]
-    assert "log.csv, row 1312, column size: 'oops' is not a number" in document["periods"][3]["summary"]
+    assert "they look copied" in document["periods"][3]["summary"]
     assert document["notes"] == ["Rows that wait for their day to end: 200."]
+
+
+@pytest.mark.parametrize("key", ["size", "said", "truth"])
+def test_a_bad_cell_is_named_and_hides_no_harm(key):
+    rows = ROWS.astype({key: object})
+    rows.loc[1900, key] = "oops"
+    last = history(save(rows, "log.csv"))["periods"][-1]
+    assert (last["status"], last["broken_feed"]) == ("hurt", None)
+    assert "1, such as 'oops' for the id 2024-01-09/300." in last["notes"][-1]
+    rows.loc[1900:1920, key] = "oops"
+    assert f"Cells of {key} that can't be used" in history(save(rows, "log.csv"))["broken_feed"]
+    rows.loc[7, key] = "oops"
+    assert f"The reference, id 2024-01-01/7, column {key}: 'oops'" in monitor(save(rows, "log.csv")).output
+
+
+def test_rows_that_come_after_the_labelling_are_asked_for_before_a_period_is_fine():
+    early, late = days(1, "2024-01-06", 750, errors=0.7), days(1, "2024-01-06", 250, errors=6)
+    late["id"] += " late"
+    truths = pd.concat([early, late]).set_index("id")["truth"]
+
+    def after_labelling(number):
+        asked = pd.read_csv(OUT / "to_label.csv")
+        save(asked.assign(truth=asked["id"].map(truths)), f"labels/{number}.csv")
+        return column(history("log", labels="labels"), "status")
+
+    save(pd.concat([days(5), early.drop(columns="truth")]), "log/a.csv")
+    Path("labels").mkdir()
+    monitor("log", labels="labels")
+    assert after_labelling(1) == ["fine"]
+    save(late.drop(columns="truth"), "log/b.csv")
+    assert column(history("log", labels="labels"), "status") == ["needs_labels"]
+    assert after_labelling(2) != ["fine"]
+
+
+def test_a_last_line_with_no_end_counts_only_if_its_last_cell_is_whole(clean):
+    whole = Path(save(ROWS, "log.csv")).read_text().rstrip()
+    Path("log.csv").write_text(whole)
+    assert same("log.csv", clean)
+    Path("log.csv").write_text(whole[: whole.rindex(",") + 2])
+    assert history("log.csv")["notes"] == ["Lines of the log left out, half-written or damaged: 1."]
+
+
+@pytest.mark.parametrize("name", ["log.parquet", "log.jsonl"])
+def test_long_ids_stay_apart_beside_a_blank_one(name):
+    ids = pd.Series(ROWS.index + 175 * 10**16, dtype="Int64").where(ROWS.index != 1999)
+    assert column(history(save(ROWS.assign(id=ids.astype(object)), name)), "rows") == [200] * 4 + [199]
+
+
+def test_rotated_files_are_read_and_files_that_are_not_are_counted(clean):
+    Path(save(ROWS[:1500], "log/a.jsonl")).rename("log/a.jsonl.2024-01-08")
+    later = ROWS[1500:]
+    seconds = later["time"].dt.as_unit("s").astype("int64").astype(str)
+    save(later.assign(time=seconds.where(later.index > 1700, later["time"].astype(str))), "log/a.csv")
+    cut = Path(save(days(1, "2024-01-11"), "log/b.jsonl.gz"))
+    cut.write_bytes(cut.read_bytes()[:500])
+    Path("log/c.avro").write_text("?")
+    assert same("log", clean)
+    assert history("log")["notes"][0].endswith("2, such as c.avro.")
+
+
+def test_a_log_that_ends_in_lines_that_cannot_be_read_is_a_broken_feed():
+    save(ROWS[:1600], "log.csv")
+    ROWS[1600:].assign(more=1).to_csv("log.csv", mode="a", header=False, index=False)
+    assert history("log.csv")["broken_feed"].startswith("400 of the last 2,000 lines")
+    one_id = ROWS.assign(id=ROWS["id"].where(ROWS.index < 1800, "x"))
+    assert "199 of 200 rows share their id" in history(save(one_id, "log.csv"))["broken_feed"]
+
+
+def test_copies_count_once_in_the_reference_and_the_last_wins_after_a_renaming(clean):
+    save(ROWS, "log/a.csv")
+    save(pd.concat([ROWS[:1000]] * 2).drop(columns="truth"), "log/again.csv")
+    save(ROWS[1000:1200].eval("truth = truth + 20"), "log/b.csv")
+    assert column(history("log"), "status")[0] == "hurt"
+    Path("log/a.csv").rename("log/c.csv")
+    assert same("log", clean)
 
 
 def test_a_lost_column_and_lost_predictions_are_a_broken_feed():
