@@ -31,6 +31,11 @@ def as_text(cells: pd.Series) -> pd.Series:
     return trimmed(cells, PADDING)
 
 
+def one_spelling(text: pd.Series) -> pd.Series:
+    """Accents and spaces that look alike become alike."""
+    return text if text.str.isascii().all() else text.str.normalize("NFC").str.replace("\N{NO-BREAK SPACE}", " ")
+
+
 def is_among(text: pd.Series | pd.Index, others: pd.Series | pd.Index) -> NDArray[np.bool_]:
     """As `isin`, which would take the others through Python one at a time."""
     cells, known = (pa.array(each, pa.large_string()) for each in (text, others))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from drift_core.decimal_mark import DecimalMark
 from drift_core.errors import DriftgateError
-from drift_core.tables.cells import PADDING, as_text, as_truth, cell_text, is_count
+from drift_core.tables.cells import PADDING, as_text, as_truth, cell_text, is_count, one_spelling
 from drift_core.tables.numbers import NO_VALUE, plain_floats, readings
 
 _LARGEST = 1e100
@@ -99,8 +99,7 @@ class Table:
             self.refuse(pd.Series(is_bad, index=self.rows.index), column, cause)
 
     def text(self, column: str) -> pd.Series:
-        text = as_text(self.rows[column])
-        return text if text.str.isascii().all() else text.str.normalize("NFC")
+        return one_spelling(as_text(self.rows[column]))
 
     def plain_numbers(self, column: str) -> pd.Series | None:
         """The quick way, for text that is all such as -12.5 and shows its decimal point. None for any other."""

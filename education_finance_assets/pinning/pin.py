@@ -49,7 +49,7 @@ def draft_release(
     """From tables in the release's terms."""
     pinned = _pinned_rows(base, replaced_years)
     stated = [read_stated_rows(table) for table in tables if len(table.rows)]
-    _require_declarations(stated)
+    _require_declarations(stated, [table for table in tables if not len(table.rows)])
     counted = [read_stated_rows(each) for table in populations for each in population_tables(table)]
     inputs = carry_further_columns(with_look_ups(stated, counted), pinned)
     merged = merge(inputs, pinned, replaced_years)
@@ -64,8 +64,10 @@ def draft_release(
     return Draft(merged.rows, founding, source_id, [*merged.tables, *(each for each in tables if not len(each.rows))])
 
 
-def _require_declarations(stated: Sequence[StatedRows]) -> None:
+def _require_declarations(stated: Sequence[StatedRows], empty: Sequence[Table]) -> None:
     if stated and not any(each.declares for each in stated):
+        if empty:
+            raise DriftgateError(f"{empty[0].source} has a header and no rows, and no other input has an indicator.")
         require_columns(stated[0].table, VALUE)
     if not any(len(each.rows) for each in stated if each.declares):
         reasons = sorted({reason for each in stated for reason in each.table.left_out})

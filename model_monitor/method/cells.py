@@ -8,7 +8,7 @@ import pandas as pd
 
 from drift_core.statistics.values import Floats
 from drift_core.tables import Table
-from drift_core.tables.cells import TRUTH_BY_WORD, as_text
+from drift_core.tables.cells import TRUTH_BY_WORD, as_text, one_spelling
 from drift_core.tables.numbers import NO_VALUE, readings
 
 Kind = Literal["numeric", "categorical", "time"]
@@ -75,7 +75,7 @@ def as_names(cells: pd.Series) -> pd.Series:
     text = as_text(cells)
     if cells.dtype.kind in "iu" or not text.str.contains(r"[.,]0$|[^\x00-\x7f]").any():
         return text
-    return text.str.normalize("NFC").str.replace(r"^(-?\d+)[.,]0$", r"\1", regex=True)
+    return one_spelling(text).str.replace(r"^(-?\d+)[.,]0$", r"\1", regex=True)
 
 
 def _sample(cells: pd.Series) -> pd.Series:

@@ -109,3 +109,12 @@ def test_a_year_under_an_unknown_title_and_a_table_of_something_else_are_refused
     assert "Gasto (R$). Say which" in education("pin", *arguments("values.csv 2025.csv --into pinned")).output
     Path("gdp.csv").write_text("Variável - Produto interno bruto\nCód.;Município;2024\n3300100;Vila;9000\n")
     assert "not a table of pop" in education("pin", *arguments("values.csv --population gdp.csv --into pinned")).output
+
+
+def test_a_no_break_space_is_a_space_and_a_file_with_no_rows_is_named(expected):
+    whole = (LAYOUTS / "values.csv").read_text()
+    Path("spaced.csv").write_text(whole.replace("Vila ", "Vila\N{NO-BREAK SPACE}"))
+    pd.testing.assert_frame_equal(rows_of("spaced.csv population.csv"), expected)
+    Path("bare.csv").write_text(whole.splitlines()[0])
+    refusal = education("pin", *arguments("bare.csv population.csv --into other"))
+    assert "bare.csv has a header and no rows" in refusal.output
