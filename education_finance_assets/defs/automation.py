@@ -65,13 +65,14 @@ def _year_is_wanted(cron: str) -> dg.AutomationCondition[Any]:
     )
     queue_failed = any_of((QUEUE,), _Condition.execution_failed())
     green_without_a_queue = finds("once_had_a_queue") & ~queue_failed & ~finds("has_a_queue")
-    overtaken = finds("some_results_no_longer_hold").newly_true().since(_Condition.newly_requested())
+    was_stopped = finds("run_cancelled") | any_of(_ALWAYS_BUILT, _Condition.execution_failed())
+    # A year whose run was stopped waits for the cron, or it would be tried at every tick.
+    overtaken = finds("some_results_no_longer_hold") & ~was_stopped
     is_due = on_cron | (any_of(("drift_report",), decided) & finds("was_built")) | green_without_a_queue | overtaken
     is_outdated = (
         finds("data_version_differs")
         | finds("files_missing")
-        | finds("run_cancelled")
-        | any_of(_ALWAYS_BUILT, _Condition.execution_failed())
+        | was_stopped
         # A blocked year's queue fails by design, and is not tried again.
         | (queue_failed & finds("has_a_queue"))
         | green_without_a_queue

@@ -154,7 +154,7 @@ def test_a_founding_year_that_was_green_is_no_longer(daemon):
 def test_a_decision_on_results_that_dagster_never_saw(daemon):
     run_release({})
     decide({}, 2022, "--accept")
-    assert daemon.catch_up(on_cron=False) == [2022, 2023]
+    assert (daemon.catch_up(on_cron=False), has_queue(2023)) == ([2021, 2022, 2023], True)
 
 
 def test_a_bad_cron_is_named():

@@ -170,7 +170,8 @@ def test_the_lab_and_the_alerts_that_the_released_version_left_waiting(page):
         with serve() as ui:
             assert "A preview sends nothing" in ui.preview("alerts", "alerts")
             materialise_all(page, ui, "california_drift_lab/jobs/whole_lab")
-            assert ui.finished_runs(3)[-1]["status"] == "SUCCESS"
+            eventually(lambda: any(run["jobName"] == "whole_lab" for run in ui.runs()))
+            assert [run["status"] for run in ui.finished_runs(3) if run["jobName"] == "whole_lab"] == ["SUCCESS"]
             assert read_json("output/sample/lab/summary.json")["scenarios"]["pricier"]["hurt"] == 100
             page.goto(f"{ui.url}/assets/batch_results?view=partitions&partition=same-03")
             page.get_by_role("button", name="Materialize").first.click()

@@ -45,7 +45,7 @@ def test_a_release_settings_decisions_and_results(released, real_data, locale):
     before = all_bytes(".")
 
     for sql in (COUNTS, "select count(*) from declarations join features using (municipality_code, year)"):
-        assert education("query", sql).stdout.split() == old("query", sql).split()
+        assert education("query", sql, "--format", "table").stdout.split() == old("query", sql).split()
     assert all_bytes(".") == before
 
     printed = education("run-release", "--score-year", 2022).output
