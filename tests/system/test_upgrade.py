@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from california_drift_lab.cli import app as lab_app
+from education_finance_assets.outputs.documents import QUEUE_LISTS
 from tests.education.support import OUT, education
 from tests.support import all_bytes, invoke, read_json, write_settings
 from tests.system.support import released_code
@@ -58,7 +59,9 @@ def test_a_release_settings_decisions_and_results(released, real_data, locale):
     kept, now = all_bytes(OUT / "kept"), all_bytes(OUT)
     assert kept.pop("2024/review_queue.csv") == noted
     assert not [name for name in kept if "review_queue.csv" in name]
-    for name in (name for name in published if name[:4].isdecimal()):
+    # A list's CSV that can be shown to be unchanged is replaced. Its rows are in the JSON that is kept.
+    lists = tuple(f"{name}.csv" for name in QUEUE_LISTS)
+    for name in (name for name in published if name[:4].isdecimal() and not name.endswith(lists)):
         assert published[name] in (now[name], kept.get(f"unchecked/{name}"))
     assert {name: content for name, content in all_bytes(".").items() if not name.startswith("output")} == {
         name: content for name, content in before.items() if not name.startswith("output")
