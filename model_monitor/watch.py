@@ -18,14 +18,15 @@ from drift_core.storage.store import ArtifactStore, UnavailableError
 from drift_core.tables import BadCellsError, Table, column_key
 from drift_core.tables.cells import as_text
 from model_monitor.logs.log import REFERENCE, Log
-from model_monitor.logs.matching import row_hashes
+from model_monitor.logs.matching import id_hashes
 from model_monitor.logs.pieces import joined, only_of
 from model_monitor.method import periods
 from model_monitor.method.calendar import Days
 from model_monitor.method.cells import as_names
 from model_monitor.method.inputs import Columns, require_columns
 from model_monitor.method.monitor import MIN_REFERENCE_ROWS, Monitor
-from model_monitor.method.periods import PeriodJudge, PeriodReading, TypedPeriods
+from model_monitor.method.periods import PeriodJudge, PeriodReading
+from model_monitor.method.typed_periods import TypedPeriods
 from model_monitor.settings import MonitorSettings
 
 FORMAT_VERSION = 1
@@ -152,7 +153,7 @@ class Watch:
         for piece, _ in self.log.pieces_of([REFERENCE]):
             table = self._with_labels(piece, [REFERENCE])
             has_label = as_text(table.rows[target]).notna() & table.rows[id_key].notna()
-            ids.append(row_hashes(as_names(table.rows[id_key]).to_frame()))
+            ids.append(id_hashes(table.rows[id_key]))
             labelled_ids.append(ids[-1][has_label])
             kept.append(table.keep(has_label, "no label"))
             if sum(len(each.rows) for each in kept) > 3 * MOST_REFERENCE_ROWS:

@@ -23,7 +23,7 @@ from drift_core.tables import Table, column_key
 from drift_core.tables.cells import as_text
 from drift_core.tables.spreadsheet import without_guards
 from model_monitor.logs.files import DAMAGED, Files
-from model_monitor.logs.matching import Hashes, Matching, row_hashes
+from model_monitor.logs.matching import Hashes, Matching, id_hashes, row_hashes
 from model_monitor.logs.pieces import Part, Piece, Source, only_of
 from model_monitor.logs.sample import SampleLog
 from model_monitor.method.calendar import Calendar, Days
@@ -229,9 +229,10 @@ class Log:
         periods = self._periods(table)
         is_dated = ~np.isnat(periods)
         if self._labels:
-            ids = row_hashes(as_names(table.rows[self._id]).to_frame()) if len(periods) else periods.view(np.uint64)
+            ids = id_hashes(table.rows[self._id]) if len(periods) else periods.view(np.uint64)
             self._save_ids(name, ids[is_dated], periods[is_dated].view(np.uint64))
-        hashes, days = row_hashes(table.rows)[is_dated] if is_dated.any() else np.empty(0, np.uint64), periods[is_dated]
+        days = periods[is_dated]
+        hashes = row_hashes(table.rows)[is_dated] if days.size else np.empty(0, np.uint64)
         rows_by_day = pd.Series(hashes).groupby(days.view(np.int64)).indices.values()
         tallies = {days[rows[0]].item(): Tally.of(hashes[rows]) for rows in rows_by_day}
         undated = 0 if is_dated.all() else int(np.isnat(self.calendar.days(table, self._time)).sum())

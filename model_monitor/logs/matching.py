@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from drift_core.tables.cells import as_text
+from model_monitor.method.cells import as_names
 
 Hashes = NDArray[np.uint64]
 
@@ -57,6 +58,10 @@ class Matching:
             int(np.isnat(periods).sum()),
             labels.index[is_ambiguous].tolist(),
         )
+
+
+def id_hashes(ids: pd.Series) -> Hashes:
+    return row_hashes(as_names(ids).to_frame())
 
 
 def row_hashes(rows: pd.DataFrame) -> Hashes:

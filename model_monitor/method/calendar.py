@@ -31,9 +31,8 @@ class Calendar:
 
     def first_days(self, days: Days) -> Days:
         if self.every in (Every.MONTH, Every.YEAR):
-            return days.astype("datetime64[M]" if self.every == Every.MONTH else "datetime64[Y]").astype(
-                "datetime64[D]"
-            )
+            whole = days.astype("datetime64[M]" if self.every == Every.MONTH else "datetime64[Y]")
+            return whole.astype("datetime64[D]")
         # Day 0 was a Thursday.
         since_monday = ((days.astype(np.int64) + 3) % 7).astype("timedelta64[D]")
         return days - since_monday if self.every == Every.WEEK else days
