@@ -21,6 +21,7 @@ from california_drift_lab.method.stress import stressed_outcomes
 from drift_core.tables import frame_table
 from examples.diabetes import scored_patients
 from model_monitor import Columns, Monitor
+from model_monitor.ingest.tasks import read_predictions, read_truths
 from model_monitor.method.harm_check import HarmCheck
 
 BANDS = {"at most 1.1": (-1, 1.1), "1.1 to 1.3": (1.1, 1.3), "1.3 to 1.5": (1.3, 1.5), "above 1.5": (1.5, np.inf)}
@@ -31,15 +32,14 @@ SPLITS = 1000
 def scored(monitor: Monitor, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each row's score and loss."""
     table = frame_table("", rows)
-    predictions = monitor.task.predictions(table)
-    return monitor.task.scores(predictions), monitor.task.losses(
-        predictions, monitor.task.truths(table, monitor.layout.columns.keys[2])
-    )
+    task = monitor.judge.task
+    predictions = read_predictions(task, table)
+    return task.scores(predictions), task.losses(predictions, read_truths(task, table, "target"))
 
 
 def answers(log: Log, draws: int = DRAWS, loss: str | None = None) -> pd.DataFrame:
     monitor, random, found = Monitor.fit(log.reference, COLUMNS, loss=loss), np.random.default_rng(14), []
-    check = monitor.harm_check
+    check = monitor.judge.harm_check
     for scores, losses in (scored(monitor, period) for period in log.periods):
         with_all = check.read(scores, losses, None).status
         for _ in range(draws):
@@ -125,7 +125,7 @@ def small_reference_rows(data: Path) -> Iterator[Row]:
         rows = read_log(data, name).reference
         pools[name] = Monitor.fit(rows, COLUMNS), rows, 500
     for name, (monitor, rows, size) in pools.items():
-        rates = false_alarms(*scored(monitor, rows), monitor.task.kind == "regression", size)
+        rates = false_alarms(*scored(monitor, rows), monitor.judge.task.kind == "regression", size)
         measured = "{:.1%} sampled, {:.1%} with every label".format(*rates)
         yield Row(f"False alarms against a reference of 200: {name}", measured, "at most 1%", rates.max() <= 0.01)
 

@@ -14,6 +14,7 @@ import pandas as pd
 from benchmarks.logs import first_period_day, read_log
 from benchmarks.measure import Row, best_seconds, cost_of
 from model_monitor.outputs.history import History
+from model_monitor.outputs.monitor_files import publish_history, publish_rows_to_label
 from model_monitor.settings import Monitors
 from model_monitor.watch import Watch
 
@@ -23,9 +24,9 @@ LONG_LOG_ROWS = 10_000_000
 
 def watch_once(**settings: object) -> None:
     watch = Watch("log", Monitors.checked({"log": COLUMNS | settings}).by_name["log"])
-    watch.log.survey()
-    watch.judge(each.period for each in watch.readings() if each.status == "not_run")
-    History(watch).publish()
+    watch.update()
+    publish_rows_to_label(history := History(watch))
+    publish_history(history)
 
 
 def rival_rows(data: Path, scratch: Path) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from model_monitor.method.monitor import Columns, Monitor, Reading
+    from model_monitor.monitor import Columns, Monitor, Reading
 
 __all__ = ["Columns", "Monitor", "Reading"]
 
@@ -13,4 +13,4 @@ def __getattr__(name: str) -> object:
     """Loaded on first use, so that a command's help needs none of pandas' start-up time."""
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(import_module("model_monitor.method.monitor"), name)
+    return getattr(import_module("model_monitor.monitor"), name)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from drift_core.display import markdown
 from model_monitor.method import FALSE_ALARM_RATE
-from model_monitor.method.monitor import Columns, Monitor, Reading
+from model_monitor.monitor import Columns, Monitor, Reading
 
 __all__ = ["Columns", "check_result", "harm_check_result"]
 

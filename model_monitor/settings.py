@@ -1,7 +1,9 @@
 """The `[monitors.NAME]` settings: a log, its columns, its periods and its reference."""
 
 import os
-from datetime import date
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 from zoneinfo import available_timezones
@@ -10,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretSt
 
 from drift_core.decimal_mark import DecimalMark
 from drift_core.settings import SAMPLE_FOLDER, SAMPLE_VARIABLE, OutputLocation, Section, beside_settings, path_or_url
+from drift_core.storage.encoding import fingerprint
 from model_monitor.method import FALSE_ALARM_RATE, Every
 
 # Stands for a log that is generated, and not read.
@@ -20,6 +23,14 @@ def _known_zone(name: str) -> str:
     if name != "UTC" and name not in available_timezones():
         raise ValueError("is not a time zone such as America/Sao_Paulo")
     return name
+
+
+def _usable_format(time_format: str) -> str:
+    example = datetime(2024, 3, 31, tzinfo=UTC)
+    with suppress(ValueError, re.error):
+        if datetime.strptime(example.strftime(time_format), time_format).date() == example.date():
+            return time_format
+    raise ValueError("is not a format with a year, a month and a day, such as %d/%m/%Y %H:%M")
 
 
 # A database's URL may hold its password.
@@ -43,6 +54,10 @@ class MonitorSettings(BaseModel):
     categorical: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     decimal: DecimalMark | None = None
+    time_format: Annotated[str, AfterValidator(_usable_format)] | None = None
+    # Columns of the labels: their id, if it has another name than the log's, and when each was given.
+    label_id: str | None = None
+    label_time: str | None = None
 
     every: Every
     time_zone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
@@ -57,6 +72,12 @@ class MonitorSettings(BaseModel):
     false_alarm_rate: float = Field(FALSE_ALARM_RATE, ge=0.001, le=0.2)
     seed: int = Field(0, ge=0, le=2**32)
 
+    # How late labels normally are, and how many periods the log or its labels may be behind after that.
+    label_delay_days: int = Field(0, ge=0, le=3650)
+    max_periods_behind: int | None = Field(None, ge=0, le=365)
+    # The day that is taken for today, to replay an old log.
+    as_of: date | None = Field(None, ge=date(1700, 1, 1), le=date(2255, 1, 1))
+
     output: OutputLocation | None = None
     look_every_seconds: int = Field(300, ge=1)
 
@@ -70,6 +91,11 @@ class MonitorSettings(BaseModel):
     def is_sample(self) -> bool:
         return self.log.get_secret_value() == SAMPLE_LOG
 
+    @property
+    def log_identity(self) -> str:
+        """A hash of where the log is. A new password does not make it another log."""
+        return fingerprint(re.sub(r"://.*@|\?.*", "", self.log.get_secret_value()), self.table)
+
     def output_of(self, name: str) -> str:
         return self.output or str(
             beside_settings((SAMPLE_FOLDER if self.is_sample else Path("output")) / "monitors" / name)
@@ -81,6 +107,7 @@ SAMPLE = {
     **{column: column for column in ("time", "id", "prediction", "target")},
     "every": "day",
     "reference_until": "2025-01-15",
+    "as_of": "2025-03-17",
 }
 
 

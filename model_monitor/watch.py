@@ -1,35 +1,42 @@
-"""What one monitor works from, and its three steps: fit the reference, judge periods, and tell their history."""
+"""One monitor's steps: look at the log, bring the reference up to date, and judge the periods that changed."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
+from importlib.metadata import version
 
-import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+import pyarrow as pa
 
-from drift_core.errors import DriftgateError
+from drift_core.errors import DriftgateError, UsageError
 from drift_core.storage.encoding import fingerprint
-from drift_core.storage.folder import STORE, Folder
+from drift_core.storage.folder import Folder
 from drift_core.storage.lineage import Code
-from drift_core.storage.store import ArtifactStore, UnavailableError
-from drift_core.tables import BadCellsError, Table, column_key
-from drift_core.tables.cells import as_text
-from model_monitor.logs.log import REFERENCE, Log
-from model_monitor.logs.matching import id_hashes
-from model_monitor.logs.pieces import joined, only_of
-from model_monitor.method import periods
-from model_monitor.method.calendar import Days
-from model_monitor.method.cells import as_names
-from model_monitor.method.inputs import Columns, require_columns
-from model_monitor.method.monitor import MIN_REFERENCE_ROWS, Monitor
+from drift_core.tables import column_key
+from drift_core.threads import in_threads
+from model_monitor.cache import Cached
+from model_monitor.ingest.account import notes_on_parts
+from model_monitor.ingest.cells import names_of
+from model_monitor.ingest.labels import Labels
+from model_monitor.ingest.log import Log
+from model_monitor.ingest.part_index import PartIndex
+from model_monitor.ingest.parts import Part
+from model_monitor.ingest.sources import label_parts
+from model_monitor.ingest.survey import REFERENCE, PartSummary, ids_table
+from model_monitor.ingest.typed_rows import typed_periods
+from model_monitor.method import Every, periods
+from model_monitor.method.calendar import Calendar
+from model_monitor.method.judge import Judge
 from model_monitor.method.periods import PeriodJudge, PeriodReading
-from model_monitor.method.typed_periods import TypedPeriods
+from model_monitor.method.rows import id_hashes
+from model_monitor.migrations import take_over_earlier_folder
+from model_monitor.records.expiry import expiring_periods, is_another_log
+from model_monitor.records.periods import PeriodMaker
+from model_monitor.records.reference import ReferenceMaker, fitted
+from model_monitor.records.store import Encoded, Records, Trace
 from model_monitor.settings import MonitorSettings
 
-FORMAT_VERSION = 1
 CODE = Code(
     (
         "drift_core/decimal_mark.py",
@@ -38,197 +45,232 @@ CODE = Code(
         "drift_core/storage/artifacts.py",
         "drift_core/storage/encoding.py",
         "drift_core/tables",
-        "model_monitor/logs",
+        "model_monitor/ingest",
         "model_monitor/method",
+        "model_monitor/migrations.py",
+        "model_monitor/records",
         "model_monitor/watch.py",
     )
 )
-MOST_REFERENCE_ROWS = 100_000
-# Periods are read together up to this size, so that small ones cost little each.
-_ROWS_AT_ONCE = 500_000
-_READINGS = f"{STORE}/readings.json"
+# Periods are typed together up to this size, so that small ones cost little each.
+_ROWS_AT_ONCE = 200_000
+# These settings change no period's reading.
+_NOT_SHAPING = {"log", "labels", "output", "look_every_seconds", "as_of", "label_delay_days", "max_periods_behind"}
 
 
 @dataclass(frozen=True)
-class Reference:
-    """Its labelled rows, or an even sample of them."""
-
-    rows: pd.DataFrame
-    titles: dict[str, str]
-
-
-class _Readings(BaseModel):
-    format_version: int = FORMAT_VERSION
-    # Each with the version of the rows that it is of.
-    by_period: dict[date, tuple[str, PeriodReading]] = {}
+class _LastLook:
+    # Why the log or the labels could not be listed.
+    fault: str | None
 
 
 class Watch:
     def __init__(self, name: str, settings: MonitorSettings) -> None:
         self.name, self.settings, self.folder = name, settings, Folder(settings.output_of(name))
-        self.code_version = CODE.version()
-        self.log = Log(settings, self.folder, self.code_version)
-        self._store = ArtifactStore(self.folder, "fitted", {"reference": Reference}, lambda *_: self.reference_version)
-        self._columns = Columns(settings.id, settings.prediction, settings.target, settings.categorical)
-        self._columns = replace(self._columns, ignored=(settings.time, *settings.ignore))
+        self.calendar = Calendar(settings.every, settings.time_zone)
+        self.today = settings.as_of or self.calendar.today()
+        self.first_period, self.under_way = map(self.calendar.period_of, (settings.reference_until, self.today))
+
+        code_version = CODE.version()
+        self._basis = fingerprint(settings.model_dump(exclude=_NOT_SHAPING), code_version, version("duckdb"))
+        self.log = Log(settings, self.folder, fingerprint(self._basis, settings.log_identity))
+        self.labels = Labels(settings, self.folder, self._basis)
+        self.records = Records(self.folder, settings, code_version)
+        self._expired_ids = PartIndex(self.folder, "expired", self._basis)
+        self._last_look = Cached(self.folder, "look", _LastLook, fingerprint(self._basis, settings.log_identity))
+
+    def update(self) -> int:
+        """All the steps. Returns how many periods were new or changed.
+
+        With a reference on record, a log that can't be read is no error: it makes the monitor blind.
+        """
+        try:
+            self.survey(keeps_rows=True)
+        except DriftgateError:
+            if not self.records.reference or not self.fault:
+                raise
+            return 0
+        self.update_reference()
+        before = dict(self.records.periods)
+        found = self.judge_periods(each.period for each in self.readings() if each.status == "not_run")
+        self.record_period_under_way()
+        return sum(each.period not in self._expiring or each != before[each.period].reading for each in found)
+
+    def survey(self, *, keeps_rows: bool = False, is_saved: bool = True) -> None:
+        """Find out what the log and the labels hold now. Only what has changed is read."""
+        if not self.records.reference:
+            take_over_earlier_folder(self.folder, self.records, self.settings)
+        try:
+            parts = label_parts(self.settings, self.folder)
+            self.log.survey(with_ids=bool(parts), keeps_rows=keeps_rows, is_saved=is_saved)
+        except DriftgateError as error:
+            self._remember(str(error), is_saved)
+            raise
+        reference = self.records.reference
+        is_new_address = reference and reference.log != self.settings.log_identity
+        if is_new_address and is_another_log(self.traces(), self.log):
+            self.records.set_aside()
+        traces = self.traces()
+        self._expiring = expiring_periods({each: traces[each] for each in traces if each != REFERENCE}, self.log)
+        # The reference stands apart, as a team may keep its files while later ones expire.
+        self._expiring |= expiring_periods({each: traces[each] for each in traces if each == REFERENCE}, self.log)
+        if parts:
+            stamps = [Part(str(each), traces[each].version, lambda _: iter(())) for each in sorted(self._expiring)]
+            self._expired_ids.update(stamps, self._recorded_ids, with_extracts=True, is_saved=is_saved)
+        # Labels of expired rows may still come, and must not go to a row that reuses the id.
+        self.labels.survey(parts, [self.log.index, self._expired_ids], is_saved=is_saved)
+        self._remember(None, is_saved)
+
+    @cached_property
+    def _look(self) -> _LastLook | None:
+        return self._last_look.load()
+
+    @property
+    def was_surveyed(self) -> bool:
+        """At any time, with these settings."""
+        return self._look is not None
+
+    @property
+    def fault(self) -> str | None:
+        """Why the log or the labels could not be read at the last look."""
+        return self._look.fault if self._look else None
 
     @property
     def periods(self) -> list[date]:
-        """From the reference's end to the last that has rows, as far as they are over."""
-        calendar = self.log.calendar
-        under_way = calendar.under_way()
-        last = max((period for period in self.log.tallies if period < under_way), default=REFERENCE)
-        return calendar.periods(calendar.period_of(self.settings.reference_until), last) if last > REFERENCE else []
+        """From the reference's end to the last that has rows or a record, as far as they are over."""
+        ended = (
+            each for each in (*self.log.holdings, *self.records.periods) if self.first_period <= each < self.under_way
+        )
+        return self.calendar.periods(self.first_period, last) if (last := max(ended, default=None)) else []
+
+    @property
+    def output_is_inside_the_log(self) -> bool:
+        return str(self.folder.root).startswith(f"{self.settings.log.get_secret_value().rstrip('/')}/")
+
+    @property
+    def log_version(self) -> str:
+        return fingerprint([self._source_version(period) for period in sorted(self.log.holdings)])
+
+    @property
+    def has_current_reference(self) -> bool:
+        reference = self.records.reference
+        is_current = reference and reference.trace.version == self._source_version(REFERENCE)
+        return bool(is_current and reference and reference.log == self.settings.log_identity)
 
     @property
     def reference_version(self) -> str:
-        return self.log.version_of(REFERENCE)
+        return fingerprint(self._basis, self.records.reference and self.records.reference.content)
 
     def version_of(self, period: date) -> str:
-        return fingerprint(self.reference_version, self.log.version_of(period))
+        """Changes when the period's rows or labels do, or the reference."""
+        return fingerprint(self.reference_version, self._source_version(period))
 
-    def notes(self) -> Iterator[str]:
-        yield from self.log.notes()
-        under_way = self.log.calendar.under_way()
-        if waiting := sum(tally.rows for period, tally in self.log.tallies.items() if period >= under_way):
-            yield f"Rows that wait for their {self.settings.every} to end: {waiting:,}."
-
-    def has_reference(self) -> bool:
-        with suppress(UnavailableError):
-            return bool(self._store.load("reference", None))
-        return False
+    def update_reference(self) -> None:
+        if self.has_current_reference:
+            return
+        self.log.fetch([REFERENCE])
+        earlier, trace = self.records.load_reference(), self._trace(REFERENCE, self._source_version(REFERENCE))
+        labels = self.labels.of([REFERENCE]).get(REFERENCE)
+        maker = ReferenceMaker(
+            self.settings, lambda: self.log.rows_of(REFERENCE), labels, earlier, self._expiring.get(REFERENCE)
+        )
+        try:
+            record = maker.record(trace, self.log.reference_rows_by_period)
+            self.judge = fitted(record, self.settings)
+        except DriftgateError as error:
+            if earlier is None or isinstance(error, UsageError):
+                causes = [
+                    *notes_on_parts("log", self.log.index.summaries),
+                    *notes_on_parts("labels", self.labels.index.summaries),
+                ]
+                raise type(error)(" ".join([str(error), *causes])) from None
+            trace = replace(earlier.facts.trace, version=trace.version)
+            record = replace(
+                earlier, facts=replace(earlier.facts, trace=trace, log=self.settings.log_identity, fault=str(error))
+            )
+        self.records.save([[self.records.encoded(record)]])
 
     @cached_property
-    def monitor(self) -> Monitor:
-        """Fitted on the stored reference, which is read from the log first if it is not that of today's rows."""
-        if not self.has_reference():
-            self._store.save("reference", None, self._read_reference())
-        stored, settings = self._store.load("reference", None), self.settings
-        assert isinstance(stored, Reference)
-        try:
-            return Monitor.fit(
-                Table("the reference", stored.rows, stored.titles, decimal=settings.decimal),
-                self._columns,
-                loss=settings.loss,
-                positive_class=settings.positive_class,
-                false_alarm_rate=settings.false_alarm_rate,
-                seed=settings.seed,
-            )
-        except BadCellsError as error:  # The sample's row numbers are not the log's.
-            name = stored.rows[self._columns.keys[0]][error.rows[0]]
-            raise DriftgateError(f"The reference, id {name}, column {error.title}: {error.fault}.") from None
+    def judge(self) -> Judge:
+        """Fitted on the reference that is on record."""
+        if (record := self.records.load_reference()) is None:
+            raise DriftgateError("The monitor has no reference on record. Materialise its reference first.")
+        return fitted(record, self.settings)
 
     def readings(self) -> list[PeriodReading]:
-        """One for each period. Where its rows have changed since it was judged, it is `not_run`."""
-        stored = self._stored_readings().by_period
-        return [
-            stored[each][1] if each in stored and stored[each][0] == self.version_of(each) else periods.not_run(each)
-            for each in self.periods
-        ]
+        """One for each period. It is `not_run` if its rows have changed since, unless the log can't be read."""
 
-    def judge(self, wanted: Iterable[date]) -> list[PeriodReading]:
-        """Reads these periods alone, and stores what it found."""
-        found: list[PeriodReading] = []
-        for group in self._in_groups(sorted(wanted)):
-            found += self._judge_together(group, list(self.log.pieces_of(group)))
-        new, current = {each.period: (self.version_of(each.period), each) for each in found}, set(self.periods)
-        with self.folder.exclusive():
-            kept = {period: each for period, each in self._stored_readings().by_period.items() if period in current}
-            self.folder.write(_READINGS, _Readings(by_period=kept | new).model_dump_json().encode())
-        return found
+        def reading(period: date) -> PeriodReading:
+            facts = self.records.periods.get(period)
+            if facts and (self.fault or facts.trace.version == self.version_of(period)):
+                return facts.reading
+            return periods.not_run(period) if facts or period in self.log.holdings else periods.empty(period)
 
-    def _stored_readings(self) -> _Readings:
-        with suppress(ValidationError):
-            if (
-                stored := _Readings.model_validate_json(self.folder.read(_READINGS) or b"")
-            ).format_version == FORMAT_VERSION:
-                return stored
-        return _Readings()
+        return [reading(period) for period in self.periods]
 
-    def _read_reference(self) -> Reference:
-        """The rows with the smallest hashes of their ids are an even sample, whatever their order in the log."""
-        (id_key, _, target), settings = self._columns.keys, self.settings
-        kept: list[Table] = []
-        ids, labelled_ids = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)]
-        for piece, _ in self.log.pieces_of([REFERENCE]):
-            table = self._with_labels(piece, [REFERENCE])
-            has_label = as_text(table.rows[target]).notna() & table.rows[id_key].notna()
-            ids.append(id_hashes(table.rows[id_key]))
-            labelled_ids.append(ids[-1][has_label])
-            kept.append(table.keep(has_label, "no label"))
-            if sum(len(each.rows) for each in kept) > 3 * MOST_REFERENCE_ROWS:
-                kept = [self._even_sample(kept)]
-        seen, labelled = (pd.unique(np.concatenate(each)).size for each in (ids, labelled_ids))
-        if labelled < MIN_REFERENCE_ROWS:
-            raise DriftgateError(
-                f"The reference needs {MIN_REFERENCE_ROWS} labelled rows. Before {settings.reference_until} the log "
-                f"has {seen:,} rows, and {labelled:,} have a {settings.target}. Give their labels, or a later date."
-            )
-        if labelled < seen / 2 and not settings.labels_are_random:
-            raise DriftgateError(
-                f"Only {labelled:,} of the reference's {seen:,} rows have a label, and they may not be typical: those "
-                "that a monitor asks for lean towards hard rows. Label most of them, or choose other dates. If they "
-                "are a random sample of your own, say that the labels are random."
-            )
-        table = self._even_sample(kept)
-        require_columns(table, *settings.ignore)
-        rows = table.rows.drop(columns=column_key(settings.time)).reset_index(drop=True)
-        rows = rows.assign(**{str(key): as_text(rows[key]) for key in rows if rows[key].dtype == object})
-        return Reference(rows, {key: title for key, title in table.titles.items() if key in rows})
+    def judge_periods(self, wanted: Iterable[date]) -> list[PeriodReading]:
+        """After `survey` and `update_reference`. Reads these periods alone, and records what it found."""
+        wanted = sorted(wanted)
+        if known := [each for each in wanted if each in self.log.holdings or each in self.records.periods]:
+            assert self.records.reference
+            judge = PeriodJudge(self.judge, self.settings.labels_per_period, self.settings.labels_are_random)
+            maker = PeriodMaker(self.records.reference.schema, judge, self.settings.reference_until)
+            self.log.fetch(known)
+            work = partial(self._judge_group, maker, self.labels.of(known))
+            self.records.save(in_threads(work, [*self._in_groups(known)]))
+        return [self.records.periods[each].reading if each in known else periods.empty(each) for each in wanted]
 
-    def _even_sample(self, tables: Sequence[Table]) -> Table:
-        table = joined("the reference", tables)
-        names = as_names(table.rows[self._columns.keys[0]])
-        luck = pd.util.hash_pandas_object(names.drop_duplicates(keep="last"), index=False)
-        return replace(table, rows=table.rows.loc[luck.sort_values().index[:MOST_REFERENCE_ROWS]])
+    def record_period_under_way(self) -> None:
+        """A week's or a month's first rows may expire before it ends. Its reading is not shown until then."""
+        facts, period = self.records.periods.get(self.under_way), self.under_way
+        is_recorded = facts and facts.trace.version == self.version_of(period)
+        if self.settings.every != Every.DAY and period in self.log.holdings and not is_recorded:
+            self.judge_periods([period])
 
-    def _with_labels(self, table: Table, of: Sequence[date]) -> Table:
-        """A label that arrived on its own wins over one in the log."""
-        id_key, _, target = self._columns.keys
-        if not self.settings.labels and target in table:
-            return table
-        names = as_names(table.rows[id_key])
-        truths = self.log.labels_of(of, names).reindex(pd.Index(names)).set_axis(names.index)
-        if target in table:
-            truths = truths.fillna(as_text(table.rows[target]))
-        titles = {target: self.settings.target, **table.titles}
-        return replace(table, rows=table.rows.assign(**{target: truths}), titles=titles)
+    def _judge_group(
+        self, maker: PeriodMaker, labels: Mapping[date, pd.DataFrame], group: Sequence[date]
+    ) -> list[Encoded]:
+        records = []
+        typed = typed_periods(maker.schema, [[*self.log.rows_of(period)] for period in group])
+        for period, logged in zip(group, typed, strict=True):
+            facts, expiry = self.records.periods.get(period), self._expiring.get(period)
+            earlier = self.records.load_period(period) if facts and (expiry or facts.trace.labels_apart) else None
+            trace = self._trace(period, self.version_of(period))
+            records.append(maker.record(period, trace, logged, labels.get(period), earlier, expiry))
+        return [*map(self.records.encoded, records)]
 
     def _in_groups(self, wanted: Sequence[date]) -> Iterator[list[date]]:
         group: list[date] = []
         rows = 0
         for period in wanted:
-            size = self.log.tallies[period].rows if period in self.log.tallies else 0
-            if group and rows + size > _ROWS_AT_ONCE:
+            if group and rows + self.log.rows_in(period) > _ROWS_AT_ONCE:
                 yield group
                 group, rows = [], 0
-            group, rows = [*group, period], rows + size
-        if group:
-            yield group
+            group, rows = [*group, period], rows + self.log.rows_in(period)
+        yield group
 
-    def _judge_together(self, group: list[date], pieces: Sequence[tuple[Table, Days]]) -> Iterator[PeriodReading]:
-        """A period that can't be read is found by halving the group, and leaves the others as they would be."""
-        judge = PeriodJudge(self.monitor, self.settings.labels_per_period, self.settings.labels_are_random)
-        if not pieces:
-            yield from map(periods.empty, group)
-            return
-        table = self._with_labels(joined("the log", [table for table, _ in pieces]), group)
-        try:
-            typed = TypedPeriods(self.monitor.layout, table, np.concatenate([of_row for _, of_row in pieces]))
-        except DriftgateError as error:
-            if len(group) == 1:
-                yield periods.unreadable(group[0], self._where_it_lies(error, pieces))
-                return
-            for half in (group[: len(group) // 2], group[len(group) // 2 :]):
-                yield from self._judge_together(half, list(only_of(half, pieces)))
-            return
-        yield from (judge.read(period, typed.of(period)) for period in group)
+    def _source_version(self, period: date) -> str:
+        tally = self.log.holdings[period].tally if period in self.log.holdings else None
+        return fingerprint(self._basis, tally, self.labels.summary.digests.get(period))
 
-    def _where_it_lies(self, error: DriftgateError, pieces: Sequence[tuple[Table, Days]]) -> str:
-        """A piece by itself knows its file and its row numbers."""
-        for table, of_row in pieces:
-            try:
-                TypedPeriods(self.monitor.layout, table, of_row)
-            except DriftgateError as own:
-                return str(own)
-        return f"A label can't be used: {str(error).partition(', column ')[2] or error}"
+    def _trace(self, period: date, version: str) -> Trace:
+        holding = self.log.holdings.get(period)
+        return Trace(version, holding.origins, holding.tally) if holding else Trace(version, {}, None)
+
+    def traces(self) -> dict[date, Trace]:
+        """Of this reference and its periods."""
+        reference = {REFERENCE: self.records.reference.trace} if self.records.reference else {}
+        return reference | {
+            each: facts.trace for each, facts in self.records.periods.items() if each >= self.first_period
+        }
+
+    def _recorded_ids(self, part: Part) -> tuple[PartSummary, pa.Table]:
+        period = date.fromisoformat(part.name)
+        record = self.records.load_reference() if period == REFERENCE else self.records.load_period(period)
+        ids = record.rows[column_key(self.settings.id)] if record else pa.array([], pa.string())
+        return PartSummary(part.stamp, None), ids_table(id_hashes(names_of(ids)), period)
+
+    def _remember(self, fault: str | None, is_saved: bool) -> None:
+        if is_saved and self._look != _LastLook(fault):
+            self._last_look.save(_LastLook(fault))
+        self._look = _LastLook(fault)

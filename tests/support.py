@@ -1,7 +1,10 @@
 """Helpers for the tests of both locations."""
 
+import io
 import json
 import socket
+import subprocess
+import tarfile
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -29,6 +32,14 @@ def read_json(path):
 
 def all_bytes(folder):
     return {str(file.relative_to(folder)): file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
+
+
+def released_code(commit):
+    """The source of a released version, unpacked beside the test's folder."""
+    source = Path.cwd().with_name(f"released-{commit}")
+    with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(["git", "-C", PROJECT, "archive", commit]))) as tar:
+        tar.extractall(source, filter="data")
+    return source
 
 
 def write_settings(**sections):

@@ -6,12 +6,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
+from typer.core import TyperCommand
 
 from drift_core.decimal_mark import DecimalMark
 from drift_core.errors import DriftgateError, UsageError, notices
@@ -36,12 +37,24 @@ class ExitStatus(IntEnum):
     ERROR = 1
     BAD_USAGE = 2
     STOPPED = 3
+    BLIND = 4
 
 
 def new_app(summary: str) -> typer.Typer:
     return typer.Typer(
         help=summary, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
     )
+
+
+class QuietCommand(TyperCommand):
+    """Does not echo a stray argument: an address with a space in its password leaves the rest of it as one."""
+
+    allow_extra_args = True
+
+    def invoke(self, ctx: Any) -> Any:
+        if ctx.args:
+            ctx.fail("There are more arguments than this command takes. Put quotes around one that has a space.")
+        return super().invoke(ctx)
 
 
 def console(*, stderr: bool = False) -> Console:

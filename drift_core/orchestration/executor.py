@@ -9,6 +9,7 @@ from dagster._core.events import EngineEventData
 from dagster._core.execution.retries import RetryMode
 from pydantic import Field, PositiveInt, SecretStr
 
+from drift_core.addresses import has_clear_host
 from drift_core.errors import DriftgateError
 from drift_core.settings import Section
 
@@ -29,6 +30,10 @@ class WorkerSettings(Section):
         if not self.broker_url:
             raise DriftgateError(f"A worker needs broker_url under [workers], or {BROKER_VARIABLE}.")
         url = self.broker_url.get_secret_value()
+        if not has_clear_host(url):
+            raise DriftgateError(
+                "The broker's address can't be parsed. Write a / ? or # in its password as %2F %3F %23."
+            )
         patience = {"visibility_timeout": self.redeliver_after_seconds}
         options = {
             # A step leaves the queue only when it is done, so it outlives its worker. Doing one twice is harmless.

@@ -16,10 +16,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
+from drift_core.errors import DriftgateError
 from drift_core.storage.encoding import sha256, to_json
 
 FORMAT_VERSION = 1
 
+_TABLES = (pd.DataFrame, pa.Table)
 _FOOTER_KEY = "driftgate"
 _BLANK_SEAL = b"seal:" + b"0" * 64
 _SEAL = re.compile(rb"seal:([0-9a-f]{64})")
@@ -43,12 +45,13 @@ class Artifact:
 
     def build(self, kind: type) -> object:
         values = {name: _adapters(kind)[name].validate_python(fact) for name, fact in self.facts.items()}
-        return kind(**values) if self.table is None else kind(rows=self.table.to_pandas(), **values)
+        if self.table is None:
+            return kind(**values)
+        return kind(rows=self.table if _hints(kind)["rows"] is pa.Table else self.table.to_pandas(), **values)
 
 
-@cache
 def holds_table(kind: type) -> bool:
-    return get_type_hints(kind).get("rows") is pd.DataFrame
+    return _hints(kind).get("rows") in _TABLES
 
 
 def encode(value: Any, name: str, stamp: str) -> bytes:
@@ -79,14 +82,16 @@ def decode(content: bytes) -> Artifact:
         raise DamagedArtifactError
     parquet = pq.ParquetFile(pa.BufferReader(content)) if content.startswith(b"PAR1") else None
     header = json.loads(parquet.metadata.metadata[_FOOTER_KEY.encode()] if parquet else content)
+    if header["format_version"] > FORMAT_VERSION:
+        raise DriftgateError(f"The stored {header.get('name')} is of a later format. Upgrade Driftgate.")
     return Artifact(header.get("name"), header["stamp"], header["facts"], parquet)
 
 
-def _to_parquet(rows: pd.DataFrame, header: bytes) -> bytes:
-    table = pa.Table.from_pandas(rows, preserve_index=False)
+def _to_parquet(rows: pd.DataFrame | pa.Table, header: bytes) -> bytes:
+    table = rows if isinstance(rows, pa.Table) else pa.Table.from_pandas(rows, preserve_index=False)
     buffer = io.BytesIO()
     # Dictionaries and statistics slow small files down. Categories need a dictionary to keep their order.
-    categorical = list(rows.select_dtypes("category").columns)
+    categorical = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
     with pq.ParquetWriter(buffer, table.schema, use_dictionary=categorical, write_statistics=False) as writer:
         writer.write_table(table)
         writer.add_key_value_metadata({_FOOTER_KEY: header})
@@ -95,4 +100,9 @@ def _to_parquet(rows: pd.DataFrame, header: bytes) -> bytes:
 
 @cache
 def _adapters(kind: type) -> dict[str, TypeAdapter[Any]]:
-    return {name: TypeAdapter(hint) for name, hint in get_type_hints(kind).items() if hint is not pd.DataFrame}
+    return {name: TypeAdapter(hint) for name, hint in _hints(kind).items() if hint not in _TABLES}
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind)

@@ -4,7 +4,7 @@ It does as it is told. `Publication` and `ArtifactStore` know which files are ou
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -12,7 +12,8 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock
 from upath import UPath
 
-from drift_core.errors import DriftgateError, UsageError, without_credentials
+from drift_core.addresses import require_plain_location
+from drift_core.errors import DriftgateError
 
 STORE = "store"
 # Where a file goes that somebody changed, when a run needs its place. Nothing here is ever removed.
@@ -72,6 +73,11 @@ class Folder:
             else:
                 (self.root / name).write_bytes(content)  # A single PUT is atomic.
 
+    def write_all(self, contents: Mapping[str, bytes]) -> None:
+        with self.exclusive():
+            for name, content in contents.items():
+                self.write(name, content)
+
     def keep(self, name: str, subfolder: str = "") -> str:
         """Move a file under `kept`, to a name that is free. Returns where it now is."""
         wanted = PurePosixPath(KEPT, subfolder, name)
@@ -125,12 +131,7 @@ class Folder:
 
 def require_no_credentials(location: str) -> str:
     """A folder's URL is printed, logged and shown in the UI, so it may hold no secret."""
-    if "://" in location and without_credentials(location) != location:
-        raise UsageError(
-            "The output URL holds a user, a password or a query, which would show in logs and in the UI. "
-            "Give s3://BUCKET/FOLDER, and put credentials in the usual AWS variables."
-        )
-    return location
+    return require_plain_location(location, "The output URL") if "://" in location else location
 
 
 def _remote(url: str) -> UPath:

@@ -91,6 +91,13 @@ class Publication(Generic[Basis]):
         """Whether a JSON file of ours belongs to this set, and is not a copy from another."""
         return True
 
+    def basis_without_record(self) -> Basis | None:
+        """As the lineage in one of the set's JSON files states it. None if nothing shows that the files are ours."""
+        for name in (name for name in self.files if name.endswith(".json") and self.is_own(self._json(name))):
+            with suppress(ValidationError):
+                return self._basis_type.model_validate(self._json(name).get("lineage"))
+        return None
+
     def rebuilt_contents(self) -> Iterable[tuple[str, bytes]]:
         """What files must hold, as far as the others tell. It spares them from being kept when there is no record."""
         return ()
@@ -147,14 +154,12 @@ class Publication(Generic[Basis]):
 
     def _pieced_together(self) -> tuple[Basis | None, _Hashes]:
         """For a set whose record is lost or damaged, or that version 0.1.0 wrote without one."""
-        for name in (name for name in self.files if name.endswith(".json") and self.is_own(self._json(name))):
-            with suppress(ValidationError):
-                basis = self._basis_type.model_validate(self._json(name).get("lineage"))
-                hashes: _Hashes = {name: [] for name in self.files}
-                for rebuilt, content in self.rebuilt_contents():
-                    hashes[rebuilt].append(sha256(content))
-                return basis, hashes
-        return None, {}
+        if (basis := self.basis_without_record()) is None:
+            return None, {}
+        hashes: _Hashes = {name: [] for name in self.files}
+        for rebuilt, content in self.rebuilt_contents():
+            hashes[rebuilt].append(sha256(content))
+        return basis, hashes
 
     def _json(self, name: str) -> dict[str, Any]:
         """Empty if the file is absent or damaged."""
@@ -177,6 +182,12 @@ def read_recorded(folder: Folder, name: str) -> bytes | None:
     """A file of any set that has a record, as it was written; None if it is not published."""
     known = None if {"", ".."} & {*name.split("/")} else recorded_files(folder).get(name)
     return _verified(folder, name, content, known) if known and (content := folder.read(name)) is not None else None
+
+
+def was_edited(folder: Folder, name: str) -> bool:
+    """Whether a file is there, and is not known to be as it was written."""
+    content = folder.read(name)
+    return content is not None and sha256(content) not in recorded_files(folder).get(name, [])
 
 
 def _verified(folder: Folder, name: str, content: bytes, known: Sequence[str]) -> bytes:

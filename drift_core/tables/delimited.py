@@ -17,7 +17,7 @@ from drift_core.tables import grid
 from drift_core.tables.cells import as_text
 from drift_core.tables.table import Table
 
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 
 
 def decode(content: bytes) -> str:
@@ -28,13 +28,13 @@ def decode(content: bytes) -> str:
 def delimited_table(source: str, content: bytes, known: Collection[str]) -> Table:
     content = decode(content).encode()
     first_lines = list(islice(_lines(content), grid.HEADER_WITHIN_ROWS))
-    heads = {separator: _as_far_as_it_parses(first_lines, separator) for separator in _SEPARATORS}
+    heads = {separator: _as_far_as_it_parses(first_lines, separator) for separator in SEPARATORS}
 
     def fit(separator: str) -> tuple[int, int]:
         scores = ((grid.header_score(record, known), len(record)) for record in heads[separator])
         return max(scores, default=(0, 0))
 
-    separator = max(_SEPARATORS, key=fit)
+    separator = max(SEPARATORS, key=fit)
     if not (header := grid.Header.find(heads[separator], known)):
         raise grid.NoHeaderError.of(source, heads[separator])
     grid.require_within_limits(source, 0, len(header.titles))

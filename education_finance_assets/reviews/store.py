@@ -9,6 +9,8 @@ from typing import Literal
 import sqlalchemy as sql
 from sqlalchemy.schema import CreateTable
 
+from drift_core.addresses import require_plain_location
+from drift_core.database import database_url, first_line_of
 from drift_core.errors import DriftgateError
 from drift_core.settings import beside_settings
 
@@ -61,10 +63,10 @@ _FORMAT = sql.Table("reviews_format", _TABLES, sql.Column("format_version", sql.
 class ReviewStore:
     def __init__(self, location: str) -> None:
         """A SQLAlchemy URL, or an SQLite file. A relative path starts from the settings file."""
-        try:
-            url = sql.make_url(location) if "://" in location else sql.URL.create("sqlite", database=location)
-        except (sql.exc.ArgumentError, ValueError):
-            raise DriftgateError("`reviews` in the settings is neither a path nor a SQLAlchemy URL.") from None
+        if "://" in location:
+            url = database_url(location, "`reviews` in the settings")
+        else:
+            url = sql.URL.create("sqlite", database=require_plain_location(location, "`reviews` in the settings"))
         self._file = beside_settings(Path(url.database or "reviews.db")) if url.get_backend_name() == "sqlite" else None
         self._url = url.set(database=str(self._file)) if self._file else url
 
@@ -117,5 +119,4 @@ class ReviewStore:
             with sql.create_engine(self._url, poolclass=sql.NullPool, connect_args=patience).connect() as database:
                 yield database
         except (sql.exc.SQLAlchemyError, OSError, ImportError) as error:
-            cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
-            raise DriftgateError(f"Can't {action} the reviews in {self}: {cause}") from None
+            raise DriftgateError(f"Can't {action} the reviews in {self}: {first_line_of(error)}") from None

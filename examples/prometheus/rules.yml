@@ -6,21 +6,11 @@ groups:
         for: 0m
         annotations:
           summary: "The standing alarm of {{ $labels.monitor }} is raised."
-      - alert: DriftgateFeedIsBroken
-        expr: driftgate_monitor_feed_broken == 1
-        for: 0m
+      - alert: DriftgateMonitorIsBlind
+        expr: driftgate_monitor_blind == 1
+        for: 15m
         annotations:
-          summary: "The latest period of {{ $labels.monitor }} looks broken."
-      - alert: DriftgateLogHasStopped
-        expr: driftgate_monitor_periods_behind > 1
-        for: 1h
-        annotations:
-          summary: "{{ $labels.monitor }} has no rows for the last {{ $value }} periods."
-      - alert: DriftgateMonitorHasNoHistory
-        expr: driftgate_monitor_has_history == 0
-        for: 1h
-        annotations:
-          summary: "{{ $labels.monitor }} has no history that can be read."
+          summary: "{{ $labels.monitor }} can't tell whether its model is hurt. Its page says why."
       - alert: DriftgateYearIsBlocked
         expr: driftgate_year_status{status="blocked"} == 1
         for: 0m

@@ -21,7 +21,7 @@ REFERENCE_UNTIL, PRICES_RISE = DAYS[10], DAYS[17]
 LABELS_TAKE = pd.Timedelta(days=3)
 MONITOR = (
     "monitor predictions --labels labels --time time --every day --id id --prediction prediction --target price "
-    f"--reference-until {REFERENCE_UNTIL.date()}"
+    f"--reference-until {REFERENCE_UNTIL.date()} --label-delay-days {LABELS_TAKE.days}"
 )
 
 
@@ -34,8 +34,8 @@ def send(url: str, districts: pd.DataFrame, day: pd.Timestamp) -> pd.Series:
     return (rows[PRICE] * (1.2 if day >= PRICES_RISE else 1)).rename("price")
 
 
-def watch() -> dict:
-    command = [sys.executable, "-m", "california_drift_lab", *MONITOR.split()]
+def watch(today: pd.Timestamp) -> dict:
+    command = [sys.executable, "-m", "california_drift_lab", *MONITOR.split(), "--as-of", str(today.date())]
     if subprocess.run(command, stdout=subprocess.DEVNULL).returncode not in (0, 3):
         sys.exit(1)
     return json.loads(Path("output/monitor/monitor.json").read_text())
@@ -54,7 +54,7 @@ def main(url: str) -> None:
         prices = pd.concat([prices, send(url, districts, day)])
         if late := asked.get(day - LABELS_TAKE):
             prices[late].to_csv(f"labels/{day.date()}.csv")
-        history = watch()
+        history = watch(day + pd.Timedelta(days=1))
         asked[day], inputs = history["periods"][-1]["label_next"], history["periods"][-1]["input_drift"]
         drifted = [column for column, state in inputs.items() if state["status"] == "drifted"]
         print(f"{day.date()}  drifted inputs: {', '.join(drifted) or 'none'}.  {history['summary']}")

@@ -42,8 +42,8 @@ def check(
     """
     from drift_core.settings import local_path
     from drift_core.storage.folder import Folder
-    from model_monitor.method.inputs import read_importance
-    from model_monitor.method.monitor import Columns, Monitor
+    from model_monitor.ingest.schema import read_importance
+    from model_monitor.monitor import Columns, Monitor
     from model_monitor.outputs.check import CHECK_PAGE, InputFile, check_files, publish_check
 
     with errors_as_messages(), ThreadPoolExecutor(1) as aside:
@@ -68,7 +68,7 @@ def check(
         rows = _read(batch, columns.keys, decimal)
         given = None if labels is None else rows if labels == batch else _read(labels, columns.keys, decimal)
         reading = monitor.check(rows, given, labels_are_random=labels_are_random)
-        publish_check(folder, monitor, reading, {role: file.result() for role, file in named.items()})
+        publish_check(folder, monitor.judge, reading, {role: file.result() for role, file in named.items()})
 
     _show(reading)
     say(f"Report: {folder.root / CHECK_PAGE}")

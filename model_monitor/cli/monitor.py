@@ -1,5 +1,6 @@
 """`monitor`: a log's history, period by period, with no settings file and no Dagster."""
 
+import os
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -40,6 +41,23 @@ def monitor(
     table: Annotated[str | None, Option(metavar="NAME", help="The log's table, in a database.")] = None,
     labels_table: Annotated[str | None, Option(metavar="NAME", help="The labels' table.")] = None,
     labels_per_period: Annotated[int | None, Option(metavar="N", help="How many to ask for; 50 by default.")] = None,
+    label_id: Annotated[str | None, Option(metavar="COLUMN", help="The labels' id, if it has another name.")] = None,
+    label_time: Annotated[
+        str | None, Option(metavar="COLUMN", help="When each label was given. The latest wins.")
+    ] = None,
+    label_delay_days: Annotated[
+        int | None, Option(metavar="N", help="How late labels normally are; 0 by default.")
+    ] = None,
+    max_periods_behind: Annotated[
+        int | None, Option(metavar="N", help="Further behind, it is blind; 4 days or 2 longer periods by default.")
+    ] = None,
+    as_of: Annotated[
+        datetime | None,
+        Option(metavar="DATE", formats=["%Y-%m-%d"], help="Take this day for today, to replay an old log."),
+    ] = None,
+    time_format: Annotated[
+        str | None, Option(metavar="FORMAT", help="For times that are not ISO 8601, such as '%d/%m/%Y %H:%M'.")
+    ] = None,
     labels_are_random: flags.LabelsAreRandom = False,
     loss: flags.Loss = None,
     positive_class: flags.PositiveClass = None,
@@ -53,9 +71,16 @@ def monitor(
 ) -> None:
     """Judge each period of a model's log, and say whether harm has built up. Run it again as rows and labels arrive.
 
-    Exit status: 0 no alarm stands, 1 error, 2 bad usage, 3 the alarm stands.
+    Exit status: 0 ok, 1 error, 2 bad usage, 3 the alarm stands, 4 blind: it lacks the rows or labels to tell.
     """
-    from model_monitor.outputs.history import PAGE, History, history_files, label_files
+    from model_monitor.outputs.history import History
+    from model_monitor.outputs.monitor_files import (
+        PAGE,
+        LabelSheet,
+        history_files,
+        publish_history,
+        publish_rows_to_label,
+    )
     from model_monitor.settings import SAMPLE, Monitors
     from model_monitor.watch import Watch
 
@@ -69,21 +94,22 @@ def monitor(
         places = {name: _from_here(given[name]) for name in ("log", "labels", "output") if name in given}
         name = "sample" if sample else "monitor"
         watch = Watch(name, Monitors.checked({name: given | places}).by_name[name])
-        History(watch).require_room()
+        published = history_files(watch), LabelSheet(watch)
+        for files in published:
+            files.require_room()
         try:
-            watch.log.survey()
-            judged = watch.judge(each.period for each in watch.readings() if each.status == "not_run")
-            (history := History(watch)).publish()
-            history.publish_rows_to_label()
-        except DriftgateError:  # An earlier run's answer must not pass for this one's.
-            for files in (history_files(watch.folder), label_files(watch.folder)):
+            judged = watch.update()
+        except DriftgateError:  # An earlier run's answer must not pass for this one's. Its records stay.
+            for files in published:
                 if files.present():
                     files.withdraw()
             raise
-    _show(history, len(judged))
+        publish_rows_to_label(history := History(watch))
+        publish_history(history)
+    _show(history, judged)
     say(f"Report: {watch.folder.root / PAGE}")
-    if history.alarm:
-        raise Exit(ExitStatus.STOPPED)
+    if history.state != "ok":
+        raise Exit(ExitStatus.STOPPED if history.state == "alarm" else ExitStatus.BLIND)
 
 
 def _flag(name: str) -> str:
@@ -91,16 +117,16 @@ def _flag(name: str) -> str:
 
 
 def _from_here(location: str) -> str:
-    return location if "://" in location else str(Path(location).expanduser().absolute())
+    return location if "://" in location else os.path.abspath(Path(location).expanduser())  # noqa: PTH100 (links stay)
 
 
 def _show(history: "History", judged: int) -> None:
     from model_monitor.method.reading import as_ratio
-    from model_monitor.outputs.history import TO_LABEL
+    from model_monitor.outputs.monitor_files import TO_LABEL
 
     watch = history.watch
-    say(f"The model is taken as {watch.monitor.task.description}.")
-    rows, until = watch.monitor.harm_check.reference_rows, watch.settings.reference_until
+    say(f"The model is taken as {watch.judge.task.description}.")
+    rows, until = watch.judge.harm_check.reference_rows, watch.settings.reference_until
     say(f"The reference is {rows:,} rows from before {until}.")
     say(f"Periods: {len(history.readings):,}, of which {judged:,} were new or changed. The latest:\n")
     show_table(
@@ -121,7 +147,7 @@ def _show(history: "History", judged: int) -> None:
     unreadable = [f"{each.period}: {each.summary}" for each in history.readings if each.status == "unreadable"]
     counted = [f"Periods that can't be read: {len(unreadable):,}. {unreadable[0]}"] if unreadable else []
     latest = [f"{each.period}: {' '.join(each.notes)}" for each in history.readings[-_PERIODS_SHOWN:] if each.notes]
-    for note in filter(None, (*watch.notes(), *counted, *latest[-1:], history.broken_feed)):
+    for note in (*history.notes, *counted, *latest[-1:]):
         say(note, style="yellow")
     say(history.summary, style="bold")
     if history.labels_wanted:

@@ -1,12 +1,13 @@
 """One monitor's graph: log -> reference -> input_drift, rows_to_label and harm, by period -> history."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import date
 from typing import Any
 
 import dagster as dg
 
-from drift_core.errors import BlockedError
+from drift_core.errors import BlockedError, DriftgateError
 from drift_core.orchestration.history import DATA_VERSION_TAG
 from drift_core.orchestration.settings_resource import notices_in_log
 from model_monitor.defs import checks
@@ -15,6 +16,7 @@ from model_monitor.defs.names import BY_PERIOD, HARM, HISTORY, INPUT_DRIFT, LOG,
 from model_monitor.method import Every
 from model_monitor.method.calendar import Calendar
 from model_monitor.outputs.history import History
+from model_monitor.outputs.monitor_files import publish_history, publish_rows_to_label
 from model_monitor.settings import MonitorSettings
 
 _CRON = {Every.DAY: "0 0 * * *", Every.WEEK: "0 0 * * 1", Every.MONTH: "0 0 1 * *", Every.YEAR: "0 0 1 1 *"}
@@ -51,8 +53,10 @@ def assets_of(
         name=f"{name}_reference",
         specs=[spec(REFERENCE, "What is usual: the labelled rows before the first period.", LOG)],
     )
-    def reference() -> dg.MaterializeResult[None]:
-        (watch := open_watch(name)).log.survey()
+    def reference(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
+        with notices_in_log(context):
+            (watch := open_watch(name)).survey(keeps_rows=True)
+            watch.update_reference()
         return dg.MaterializeResult(metadata=of_reference(watch), data_version=dg.DataVersion(watch.reference_version))
 
     @dg.multi_asset(
@@ -66,13 +70,14 @@ def assets_of(
     )
     def by_period(context: dg.AssetExecutionContext) -> Iterator[Any]:
         """Dagster gives a range one result for all its partitions, so each period's events are sent one by one."""
-        (watch := open_watch(name)).log.survey()
+        (watch := open_watch(name)).survey(keeps_rows=True)
         wanted = set(map(date.fromisoformat, context.partition_keys)) & set(watch.periods)
         if not wanted:
             raise BlockedError("The log does not reach these periods yet, so there is nothing to judge.")
         with notices_in_log(context):
-            readings = watch.judge(wanted)
-            History(watch).publish_rows_to_label()
+            watch.update_reference()
+            readings = watch.judge_periods(wanted)
+            publish_rows_to_label(History(watch))
         for reading in readings:
             partition, tags = str(reading.period), {DATA_VERSION_TAG: watch.version_of(reading.period)}
             for key in sorted(context.selected_asset_keys):
@@ -83,15 +88,25 @@ def assets_of(
 
     @dg.multi_asset(
         name=f"{name}_history",
-        specs=[spec(HISTORY, "Every period so far, and the standing alarm: monitor.json and its page.", *BY_PERIOD)],
+        specs=[spec(HISTORY, "Every period so far, and the state: monitor.json and its page.", *BY_PERIOD)],
         check_specs=checks.specs_of_history(name),
     )
     def history(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
         told = History(open_watch(name))
         with notices_in_log(context):
-            told.publish()
+            publish_history(told)
+            _record_period_under_way(name)
         yield dg.MaterializeResult(
             metadata=of_history(told), data_version=dg.DataVersion(told.version), check_results=checks.of_history(told)
         )
 
     return [log, reference, by_period, history]
+
+
+def _record_period_under_way(name: str) -> None:
+    """It has no partition yet. The look is not saved, or a log that keeps growing would ask for this step for ever."""
+    watch = open_watch(name)
+    if watch.settings.every != Every.DAY and watch.records.reference:
+        with suppress(DriftgateError):  # The sensor will find the same fault, and report it.
+            watch.survey(keeps_rows=True, is_saved=False)
+            watch.record_period_under_way()

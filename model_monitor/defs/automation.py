@@ -1,16 +1,19 @@
 """When a monitor runs by itself: the reference, then the periods that changed as one backfill, then the history."""
 
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
 import dagster as dg
 
+from drift_core.errors import DriftgateError
 from drift_core.orchestration.backfills import partitions_in_job_backfills
 from drift_core.orchestration.conditions import WHOLE, Facts, Survey
 from drift_core.orchestration.history import built_version, built_versions
 from drift_core.orchestration.sources import Reading, observe_changes
 from model_monitor.defs.names import BY_PERIOD, HISTORY, LOG, REFERENCE, open_watch
-from model_monitor.outputs.history import DOCUMENT, PAGE, TO_LABEL, History, history_files
+from model_monitor.outputs.history import History
+from model_monitor.outputs.monitor_files import DOCUMENT, PAGE, TO_LABEL, history_files
 
 _Condition = dg.AutomationCondition
 _RETRY_CRON = "*/10 * * * *"
@@ -31,7 +34,7 @@ def automation_of(name: str) -> tuple[dict[str, dg.AutomationCondition[Any]], dg
         default_status=dg.DefaultSensorStatus.RUNNING,
         minimum_interval_seconds=10,
         use_user_code_server=True,
-        description="Runs the periods whose rows or labels changed. A failed tick means that the log can't be read.",
+        description="Runs the periods whose rows or labels changed, and the history when the monitor's state does.",
     )
     return conditions, sensor
 
@@ -44,12 +47,22 @@ class _Lookout:
     def facts(self, instance: dg.DagsterInstance) -> Facts:
         """Dagster's record and the output folder are both asked: either can change without the other."""
         name, watch = self._name, open_watch(self._name)
-        if not watch.log.was_surveyed or monotonic() > self._looked_at + watch.settings.look_every_seconds:
-            watch.log.survey()
+        if not watch.was_surveyed or monotonic() > self._looked_at + watch.settings.look_every_seconds:
+            with suppress(DriftgateError):  # The watch remembers why, and the history reports it.
+                watch.survey()
             self._looked_at = monotonic()
-        history, rows = History(watch), sum(tally.rows for tally in watch.log.tallies.values())
-        observe_changes(instance, [Reading(f"{name}/{LOG}", watch.log.version, {"dagster/row_count": rows})])
-        if built_version(instance, f"{name}/{REFERENCE}") != watch.reference_version:
+        history = History(watch)
+        if not watch.fault and (behind := self._work_before_the_history(instance, history)):
+            return behind
+        is_published = history_files(watch).present() == {DOCUMENT, PAGE}
+        is_current = is_published and built_version(instance, f"{name}/{HISTORY}") == history.version
+        return {} if is_current else {"history_changed": [WHOLE]}
+
+    def _work_before_the_history(self, instance: dg.DagsterInstance, history: History) -> Facts:
+        name, watch = self._name, history.watch
+        rows = sum(map(watch.log.rows_in, watch.log.holdings))
+        observe_changes(instance, [Reading(f"{name}/{LOG}", watch.log_version, {"dagster/row_count": rows})])
+        if not watch.has_current_reference or built_version(instance, f"{name}/{REFERENCE}") != watch.reference_version:
             return {"reference_changed": [WHOLE]}
 
         built = [built_versions(instance, f"{name}/{asset}") for asset in BY_PERIOD]
@@ -61,8 +74,4 @@ class _Lookout:
         }
         if history.readings and not watch.folder.has(TO_LABEL):
             changed.add(str(history.readings[-1].period))
-        if changed:
-            return {"period_changed": changed - partitions_in_job_backfills(instance, f"monitor_{name}")}
-        is_published = history_files(watch.folder).present() == {DOCUMENT, PAGE}
-        is_current = is_published and built_version(instance, f"{name}/{HISTORY}") == history.version
-        return {} if is_current else {"history_changed": [WHOLE]}
+        return {"period_changed": changed - partitions_in_job_backfills(instance, f"monitor_{name}")} if changed else {}

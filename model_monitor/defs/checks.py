@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from drift_core.orchestration.metadata import Metadata
 from drift_core.orchestration.run_news import ALERT, NEVER, ON_CHANGE, PAGE
 from model_monitor.defs.metadata import link
 from model_monitor.defs.names import HARM, HISTORY, INPUT_DRIFT
@@ -12,6 +11,7 @@ from model_monitor.method.periods import PeriodReading
 from model_monitor.outputs.history import History
 
 FEED, INPUTS, UNHURT, NO_ALARM = "feed_is_whole", "inputs_are_steady", "model_is_unhurt", "no_lasting_harm"
+NOT_BLIND = "is_not_blind"
 
 _ERROR, _WARN = dg.AssetCheckSeverity.ERROR, dg.AssetCheckSeverity.WARN
 
@@ -54,27 +54,35 @@ def of_period(name: str, reading: PeriodReading) -> Iterator[dg.AssetCheckEvalua
 def specs_of_history(name: str) -> list[dg.AssetCheckSpec]:
     meanings = {
         NO_ALARM: "The standing alarm. It alerts when it is raised, and when it clears.",
-        FEED: "The latest period's feed. It alerts when it breaks, and when it is mended.",
+        NOT_BLIND: "The monitor has the rows and labels to see harm. It alerts when it goes blind, and when that ends.",
+        FEED: "The latest period's feed. A broken one makes the monitor blind, and is alerted on as that.",
     }
     return [dg.AssetCheckSpec(check, asset=[name, HISTORY], description=words) for check, words in meanings.items()]
 
 
 def of_history(history: History) -> list[dg.AssetCheckResult]:
     """A history with periods still to run sends no alert, since those could take it back."""
-    metadata: Metadata = {ALERT: ON_CHANGE if history.is_complete else NEVER, PAGE: link(history.watch)}
+    watch, is_blind = history.watch, bool(history.blind_because)
+    is_settled = history.is_complete and watch.records.reference is not None
     has_labels = any(each.error_ratio is not None for each in history.readings)
-    has_feed = bool(history.readings) and history.readings[-1].status != "not_run"
-    feed = history.broken_feed or ("The latest period's feed is in order." if has_feed else "No period was judged.")
-    return [
-        dg.AssetCheckResult(
+    has_feed = bool(history.readings) and history.readings[-1].status != "not_run" and not watch.fault
+    feed = history.broken_feed or ("The latest period's feed is in order." if has_feed else "No new period was judged.")
+    sight = history.blindness or "The log and its labels are in order, and up to date."
+
+    def result(check: str, words: str, *, is_known: bool, is_error: bool, alerts: bool) -> dg.AssetCheckResult:
+        return dg.AssetCheckResult(
             check_name=check,
             passed=is_known and not is_error,
             severity=_ERROR if is_error else _WARN,
             description=words,
-            metadata=metadata,
+            metadata={ALERT: ON_CHANGE if alerts else NEVER, PAGE: link(watch)},
         )
-        for check, is_known, is_error, words in (
-            (NO_ALARM, has_labels, bool(history.alarm), history.summary),
-            (FEED, has_feed, bool(history.broken_feed), feed),
-        )
+
+    is_alarm, is_broken = bool(history.alarm), bool(history.broken_feed)
+    return [
+        result(
+            NO_ALARM, history.harm_summary, is_known=has_labels and not is_blind, is_error=is_alarm, alerts=is_settled
+        ),
+        result(NOT_BLIND, sight, is_known=is_settled, is_error=is_blind, alerts=is_settled or bool(watch.fault)),
+        result(FEED, feed, is_known=has_feed, is_error=is_broken, alerts=False),
     ]

@@ -9,7 +9,8 @@ from drift_core.display import markdown
 from drift_core.orchestration.metadata import Metadata
 from model_monitor.defs.names import INPUT_DRIFT, ROWS_TO_LABEL
 from model_monitor.method.periods import PeriodReading
-from model_monitor.outputs.history import PAGE, TO_LABEL, History
+from model_monitor.outputs.history import History
+from model_monitor.outputs.monitor_files import PAGE, TO_LABEL
 from model_monitor.settings import Monitors
 from model_monitor.watch import Watch
 
@@ -19,10 +20,10 @@ def link(watch: Watch, file: str = PAGE) -> dg.MetadataValue[Any]:
 
 
 def of_reference(watch: Watch) -> Metadata:
-    check = watch.monitor.harm_check
+    check = watch.judge.harm_check
     return {
         "dagster/row_count": check.reference_rows,
-        "model": watch.monitor.task.description,
+        "model": watch.judge.task.description,
         "usual_error": check.usual_loss,
     }
 
@@ -44,9 +45,10 @@ def of_period(asset: str, watch: Watch, reading: PeriodReading) -> Metadata:
 
 def of_history(history: History) -> Metadata:
     return {
+        "state": history.state,
         "summary": history.summary,
         "page": link(history.watch),
         "periods": len(history.readings),
         "labels_wanted": history.labels_wanted,
-        "notes": " ".join(history.watch.notes()) or "-",
+        "notes": " ".join(history.notes) or "-",
     }

@@ -5,7 +5,7 @@ PSI sees the bulk of a column move. What lies in a small share of rows is put to
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,7 @@ from scipy import special
 
 from drift_core.statistics.psi import PSI_LINE, DecileBins, psi_of_shares
 from drift_core.statistics.values import MIN_VALUES, Floats
-from model_monitor.method.cells import Kind
-from model_monitor.method.inputs import Values
+from model_monitor.method.rows import Kind, Values
 
 BLANKS_LINE = 0.10
 
@@ -27,6 +26,8 @@ _NEW_CATEGORIES_NAMED = 10
 # A column with fewer values, such as a weekday, can rightly hold one of them for a whole batch.
 _MANY_VALUES = 50
 _PLACEHOLDERS = (0, -1, -99, -999, -9999)
+# A reference in which float32 and float64 are mixed has each value twice.
+_SHARE_KEPT_APART = 0.5
 
 
 @dataclass(frozen=True)
@@ -89,10 +90,11 @@ class ColumnProfile:
             elif np.isfinite(values).any():
                 self._numbers = _Numbers(values, chance)
 
-    def compare(self, values: Values) -> ColumnDrift:
+    def compare(self, values: Values, *, with_ks: bool = True) -> ColumnDrift:
+        """KS is only reported, and costs more than all the tests together."""
         rows, blanks = len(values), int(pd.isna(values).sum())
         sizes = self._rows - self._blanks, rows - blanks
-        found = self._compare_present(values) if sizes[1] else _Comparison()
+        found = self._compare_present(values, with_ks) if sizes[1] else _Comparison()
         psi = line = None
         if min(sizes) < MIN_VALUES:
             found.signs, found.obstacle = [], f"a side has fewer than {MIN_VALUES} values"
@@ -128,12 +130,12 @@ class ColumnProfile:
             new_categories=found.new_categories,
         )
 
-    def _compare_present(self, values: Values) -> _Comparison:
+    def _compare_present(self, values: Values, with_ks: bool) -> _Comparison:
         if isinstance(values, pd.Categorical):
             if self._categories:
                 return self._categories.compare(values)
         elif self._numbers:
-            return self._numbers.compare(values)
+            return self._numbers.compare(values, with_ks)
         return _Comparison(
             obstacle="it is a time column, and was set aside" if self._kind == "time" else "it had no values"
         )
@@ -141,7 +143,9 @@ class ColumnProfile:
 
 class _Numbers:
     def __init__(self, values: Floats, chance: float) -> None:
-        self._chance, self._sorted = chance, np.sort(values[np.isfinite(values)])
+        finite = values[np.isfinite(values)]
+        self._precision = _precision_for(finite)
+        self._chance, self._sorted = chance, self._in_order(finite)
         self._infinities = int(np.isinf(values).sum())
         self._bins = DecileBins.fit(self._sorted)
         self._mode, mode_count, distinct = _commonest(self._sorted)
@@ -150,18 +154,22 @@ class _Numbers:
         # In a column that is mostly one value, the deciles say nothing of the others.
         self._rest = self._sorted[self._sorted != self._mode] if mode_count > 0.5 * self._sorted.size else None
 
-    def compare(self, values: Floats) -> _Comparison:
-        old, new = self._sorted, np.sort(values)
+    def compare(self, values: Floats, with_ks: bool) -> _Comparison:
+        old, new = self._sorted, self._in_order(values)
         new = new[: np.searchsorted(new, np.nan)]
         shares = np.diff(np.searchsorted(new, self._bins.edges), prepend=0, append=new.size) / new.size
         outside = _count_outside(new, old[0], old[-1])
         return _Comparison(
             shares=(self._bins.shares, shares),
             signs=[*self._beyond_the_range(new, outside), *self._collapsed(new), *self._apart_from_the_mode(new)],
-            ks=_ks(old, new),
+            ks=_ks(old, new) if with_ks else None,
             out_of_range=outside,
             infinities=int(np.isinf(new).sum()),
         )
+
+    def _in_order(self, values: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.sort(values.astype(self._precision)).astype(np.float64)
 
     def _beyond_the_range(self, new: Floats, outside: int) -> Iterator[_Sign]:
         old = self._sorted
@@ -243,9 +251,18 @@ class _Categories:
 
     def _positions_of(self, names: pd.Index) -> NDArray[np.intp]:
         """The periods of one log share their categories, so the last answer is kept."""
-        if self._last_lookup is None or self._last_lookup[0] is not names:
-            self._last_lookup = names, self._names.get_indexer(names)
-        return self._last_lookup[1]
+        lookup = self._last_lookup  # Another thread may replace it.
+        if lookup is None or lookup[0] is not names:
+            self._last_lookup = lookup = names, self._names.get_indexer(names)
+        return lookup[1]
+
+
+def _precision_for(reference: Floats) -> type[np.floating[Any]]:
+    """Single, so that 0.1 is one value whether it was stored as float32 or float64; unless that blurs the column."""
+    with np.errstate(over="ignore"):
+        single = reference.astype(np.float32)
+    keeps_values_apart = np.unique(single).size >= _SHARE_KEPT_APART * np.unique(reference).size
+    return np.float32 if keeps_values_apart and np.isfinite(single).all() else np.float64
 
 
 def _has_jumped(before: int, of_before: int, now: int, of_now: int, chance: float) -> bool:

@@ -10,10 +10,10 @@ import numpy as np
 from drift_core.errors import DriftgateError
 from drift_core.statistics.values import MIN_VALUES
 from model_monitor.method.harm_check import MAX_LABELS, HarmReading, Positions, Status
-from model_monitor.method.monitor import Monitor
+from model_monitor.method.judge import Judge
+from model_monitor.method.logged_rows import NO_ID, NO_PREDICTION, PeriodRows
 from model_monitor.method.reading import Reading, WrongRow
 from model_monitor.method.standing_alarm import evidence_of
-from model_monitor.method.typed_periods import NO_ID, NO_PREDICTION, TypedPeriod
 
 PeriodStatus = Status | Literal["too_few_rows", "empty", "unreadable", "not_run"]
 
@@ -54,19 +54,19 @@ class PeriodReading:
 
 @dataclass(frozen=True)
 class PeriodJudge:
-    monitor: Monitor
+    judge: Judge
     labels_per_period: int
     labels_are_random: bool
 
-    def read(self, period: date, typed: TypedPeriod) -> PeriodReading:
-        rows, faults = typed.rows, " ".join(_faults_of_feed(typed))
+    def read(self, period: date, typed: PeriodRows) -> PeriodReading:
+        rows, faults = typed.rows, " ".join(faults_of_feed(typed))
         if not len(rows):
             return unreadable(period, faults) if faults else empty(period)
         try:
-            reading, harm = self.monitor.judge(rows, typed.truths, labels_are_random=self.labels_are_random)
+            reading, harm = self.judge.read(rows, typed.truths, labels_are_random=self.labels_are_random, in_full=False)
         except DriftgateError as error:
             return unreadable(period, str(error))
-        wanted = tuple(rows.names.array[self._wanted(harm)])
+        wanted = tuple(map(str, rows.ids.array[self._wanted(harm)]))
         status, verdict = _verdict(reading, harm, len(wanted))
         return PeriodReading(
             period=period,
@@ -77,7 +77,7 @@ class PeriodJudge:
             error_ratio_interval=reading.error_ratio_interval,
             labels_used=reading.labels_used,
             label_next=wanted,
-            evidence=evidence_of(self.monitor.harm_check, harm),
+            evidence=evidence_of(self.judge.harm_check, harm),
             input_drift={
                 each.column: InputState(each.status, each.psi, each.looks_broken, "; ".join(each.reasons))
                 for each in (reading.prediction_drift, *sorted(reading.input_drift, key=lambda each: each.column))
@@ -110,7 +110,7 @@ def not_run(period: date) -> PeriodReading:
     return PeriodReading(period, "not_run", "NOT RUN: its rows, as they are now, have not been judged.")
 
 
-def _faults_of_feed(typed: TypedPeriod) -> Iterator[str]:
+def faults_of_feed(typed: PeriodRows) -> Iterator[str]:
     lost, lines = typed.left_out[NO_ID] + typed.left_out[NO_PREDICTION], len(typed.rows) + sum(typed.left_out.values())
     if lost > MOST_ROWS_LOST * (len(typed.rows) + lost):
         yield f"{lost:,} of {len(typed.rows) + lost:,} rows have no id or no prediction."
@@ -119,7 +119,7 @@ def _faults_of_feed(typed: TypedPeriod) -> Iterator[str]:
     yield from (words for words, count in typed.bad_cells.items() if count > MOST_ROWS_LOST * lines)
 
 
-def _notes(typed: TypedPeriod, reading: Reading) -> Iterator[str]:
+def _notes(typed: PeriodRows, reading: Reading) -> Iterator[str]:
     yield from (f"Rows left out, {reason}: {count:,}." for reason, count in typed.left_out.items() if count)
     yield from typed.bad_cells
     if count := reading.labels_not_counted:

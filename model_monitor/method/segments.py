@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from drift_core.statistics.values import Floats, finite
-from model_monitor.method.inputs import Values
+from model_monitor.method.rows import Values
 
 _LEVELS = np.linspace(0, 1, 21)[1:-1]
 _MOST_ROWS, _FEWEST_LABELS = 0.6, 5

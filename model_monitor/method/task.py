@@ -1,32 +1,14 @@
 """What kind of model made the predictions, and each row's loss."""
 
-import zlib
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from drift_core.errors import DriftgateError, UsageError
 from drift_core.statistics.values import Floats
-from drift_core.tables import Table, column_key
-from model_monitor.method import CLASSIFIER_LOSSES, REGRESSION_LOSSES
-from model_monitor.method.cells import as_categories, as_floats, kind_of
 
-PROBABILITY_PREFIX = "proba_"
-
-_SHORT_NAMES = {
-    "mae": "absolute_error",
-    "mse": "squared_error",
-    "mape": "percentage_error",
-    "logloss": "log_loss",
-    "zero_one": "error_rate",
-}
 # Keeps the log loss of a certain mistake finite.
 _LEAST_PROBABILITY = 1e-6
-_MOST_CLASSES = 200
-_MOST_GRADES = 12
 
 
 @dataclass(frozen=True)
@@ -54,30 +36,6 @@ class Task:
             "probabilities": " that gives each class's probability, from which alone its answer is taken",
         }
         return f"{model}{gives[self.form]}, judged by {self.loss}"
-
-    def predictions(self, table: Table) -> Floats:
-        """A row per row of the table, with NaN where there is none."""
-        if self.form == "class":
-            return self._positions(table, self.columns[0])[:, None]
-        values = np.column_stack([_finite(table, key) for key in self.columns])
-        if self.form != "value":
-            for key, column in zip(self.columns, values.T, strict=True):
-                table.refuse_where((column < -1e-6) | (column > 1 + 1e-6), key, "is not a probability from 0 to 1")
-        if self.form == "probabilities":
-            is_off = np.abs(values.sum(axis=1) - 1) > 0.01 + 0.005 * len(self.columns)
-            table.refuse_where(is_off, self.columns[0], "does not add up to 1 with the other classes' probabilities")
-        return values
-
-    def truths(self, table: Table, key: str) -> Floats:
-        if self.form == "value":
-            values = _finite(table, key)
-            if self.loss == "percentage_error":
-                table.refuse_where(values == 0, key, "has no percentage error. Choose another --loss")
-            return values
-        positions = self._positions(table, key)
-        if self.kind == "binary":
-            table.refuse_where(positions >= 2, key, f"is neither of the classes {' and '.join(self.classes)}")
-        return positions
 
     def scores(self, predictions: Floats) -> Floats:
         """One number a row, by which rows that are alike in their usual loss can be told."""
@@ -114,141 +72,3 @@ class Task:
             if self.form == "value"
             else (*self.classes, "another class")[min(int(value), len(self.classes))]
         )
-
-    def _positions(self, table: Table, key: str) -> Floats:
-        given = as_categories(table, key)
-        keys = [class_key(name) for name in given.categories]
-        known = pd.Index(self.classes).get_indexer(pd.Index(keys))
-        strange = [len(self.classes) + zlib.crc32(key.encode()) for key in keys]
-        return np.append(np.where(known < 0, strange, known), np.nan).take(given.codes)
-
-
-def find_task(
-    reference: Table, prediction: str, target: str, ignored: Collection[str], loss: str | None, positive: str | None
-) -> Task:
-    """From the reference alone. `loss` settles what its values leave open."""
-    loss = loss and _SHORT_NAMES.get(column_key(loss), column_key(loss))
-    if loss not in (None, *REGRESSION_LOSSES, *CLASSIFIER_LOSSES):
-        raise UsageError(f"There is no loss {loss}. Choose from {', '.join((*REGRESSION_LOSSES, *CLASSIFIER_LOSSES))}.")
-    regression = Task("regression", loss or REGRESSION_LOSSES[0], "value", columns=(prediction,))
-    are_numbers = [kind_of(reference, key) == "numeric" for key in (prediction, target)]
-    if loss in REGRESSION_LOSSES:
-        return regression
-    # A first look spares a regression on a million rows from having its values sorted as classes.
-    has_many = reference.rows[target].iloc[: 20 * _MOST_CLASSES].nunique() > _MOST_CLASSES
-    classes = (
-        () if has_many else tuple(sorted({class_key(name) for name in as_categories(reference, target).categories}))
-    )
-    task = classes and _classifier(reference, prediction, target, ignored, classes, loss, positive)
-    if not task and all(are_numbers) and not loss:
-        return regression
-    if not task:
-        raise DriftgateError(
-            f"{reference.source}: {reference.titles[prediction]} and {reference.titles[target]} fit no classifier, "
-            f"{'as --loss asks for' if loss else 'and are not both numbers'}. Give predicted classes, one probability "
-            f"for two classes, or a column {PROBABILITY_PREFIX}<class> for each."
-        )
-    if task.form == "class" and loss not in (None, "error_rate"):
-        raise UsageError(f"{loss} needs probabilities, and {reference.titles[prediction]} holds classes.")
-    return replace(task, loss=loss or task.loss)
-
-
-def _classifier(
-    reference: Table,
-    prediction: str,
-    target: str,
-    ignored: Collection[str],
-    classes: tuple[str, ...],
-    loss: str | None,
-    positive: str | None,
-) -> Task | None:
-    by_class = {
-        _class_of(key): key
-        for key in sorted(reference.titles)
-        if key.startswith(PROBABILITY_PREFIX) and key not in ignored
-    }
-    if len(by_class) > 1 and by_class.keys() & set(classes):
-        if lacking := sorted(set(classes) - by_class.keys()):
-            raise DriftgateError(
-                f"{reference.source} has no column {PROBABILITY_PREFIX}{lacking[0]}, though it has that class."
-            )
-        return Task(_kind(by_class), "brier", "probabilities", tuple(by_class), tuple(by_class.values()))
-
-    said = {class_key(name) for name in as_categories(reference, prediction).categories}
-    are_numbers = all(kind_of(reference, key) == "numeric" for key in (prediction, target))
-    are_whole = all(name.lstrip("-").isdecimal() for name in (*said, *classes))
-    if len(said & set(classes)) > len(said) / 2 and (are_whole or not are_numbers or loss):
-        every = tuple(sorted({*classes, *said}))
-        if are_numbers and len(every) > 2 and not loss and _errs_nearby(reference, prediction, target):
-            if len(every) > _MOST_GRADES:
-                return None
-            raise _ambiguous(reference, target, "may be classes, or counts or grades", "error_rate")
-        return Task(_kind(every), "error_rate", "class", every, (prediction,))
-
-    if len(classes) == 1 and set(classes) < {"0", "1"}:
-        classes = ("0", "1")
-    if len(classes) != 2 or kind_of(reference, prediction) != "numeric":
-        return None
-    chances = as_floats(reference, prediction)
-    if ((chances < -1e-6) | (chances > 1 + 1e-6)).any():
-        if not are_numbers:
-            return None
-        raise _ambiguous(reference, target, "has two values, but the predictions are not probabilities", None)
-    named = [name for name, key in by_class.items() if key == prediction]
-    last = _positive_class(reference, target, chances, classes, positive or next(iter(named), None))
-    return Task("binary", "brier", "probability", (*(name for name in classes if name != last), last), (prediction,))
-
-
-def _positive_class(reference: Table, target: str, chances: Floats, classes: tuple[str, ...], named: str | None) -> str:
-    """Unless it is named, or is 1: the class whose rows clearly get the higher probabilities."""
-    if named is not None:
-        if (key := _class_of(class_key(named))) not in classes:
-            raise UsageError(f"There is no class {named}. The classes are {' and '.join(classes)}.")
-        return key
-    if classes == ("0", "1"):
-        return "1"
-    positions = Task("binary", "brier", "class", classes).truths(reference, target)
-    correlation = pd.Series(chances).corr(pd.Series(positions))
-    if not abs(correlation) * np.sqrt(len(chances)) > 4:
-        raise UsageError(
-            f"It is not clear whether the predictions are the probability of {' or of '.join(classes)}. "
-            "Name it with --positive-class."
-        )
-    return classes[int(correlation > 0)]
-
-
-def _errs_nearby(reference: Table, prediction: str, target: str) -> bool:
-    """Whether wrong answers lie closer to the truth than chance would put them, as they do only if order matters."""
-    said, truths = as_floats(reference, prediction), as_floats(reference, target)
-    is_wrong = np.abs(said - truths) > 0
-    step = int(is_wrong.sum()) // 300 + 1
-    by_chance = np.abs(np.subtract.outer(np.sort(said[is_wrong])[::step], np.sort(truths[is_wrong])[::step]))
-    return bool(is_wrong.any() and np.abs(said - truths)[is_wrong].mean() < 0.88 * by_chance[by_chance > 0].mean())
-
-
-def _ambiguous(reference: Table, target: str, doubt: str, classifier_loss: str | None) -> UsageError:
-    other = f"--loss {classifier_loss}" if classifier_loss else "probabilities from 0 to 1"
-    return UsageError(
-        f"{reference.source}: {reference.titles[target]} {doubt}. Give {other} for a classifier, or "
-        "--loss absolute_error for a regression."
-    )
-
-
-def class_key(name: str) -> str:
-    """As it would stand in a column's key, but -1 stays a number."""
-    return name if name[1:].isdecimal() else column_key(name)
-
-
-def _class_of(key: str) -> str:
-    name = key.removeprefix(PROBABILITY_PREFIX).removesuffix(".0")
-    return {"true": "1", "false": "0"}.get(name, name)
-
-
-def _kind(classes: Collection[str]) -> Literal["binary", "multiclass"]:
-    return "binary" if len(classes) == 2 else "multiclass"
-
-
-def _finite(table: Table, key: str) -> Floats:
-    values = as_floats(table, key)
-    table.refuse_where(np.abs(values) > 1e100, key, "is infinite, or too large to compute with")
-    return values

@@ -15,7 +15,7 @@ from drift_core.storage.folder import Folder
 from drift_core.storage.lineage import Code
 from drift_core.storage.publication import Publication
 from model_monitor.method.harm_check import BAD_RATIO, HURT_RATIO, MAX_LABELS
-from model_monitor.method.monitor import Monitor
+from model_monitor.method.judge import Judge
 from model_monitor.method.reading import INPUTS_PROVE_NOTHING, Reading, as_ratio
 
 FORMAT_VERSION = 1
@@ -44,11 +44,11 @@ def check_files(folder: Folder) -> Publication[CheckBasis]:
     return Publication(folder, "check", [CHECK_PAGE, _DOCUMENT], CheckBasis)
 
 
-def publish_check(folder: Folder, monitor: Monitor, reading: Reading, inputs: Mapping[str, InputFile]) -> None:
-    lineage, check = CheckBasis(code_commit=_CODE.commit, seed=monitor.seed), monitor.harm_check
+def publish_check(folder: Folder, judge: Judge, reading: Reading, inputs: Mapping[str, InputFile]) -> None:
+    lineage, check = CheckBasis(code_commit=_CODE.commit, seed=judge.seed), judge.harm_check
     document = {
         "format_version": FORMAT_VERSION,
-        **as_document(reading, monitor.importance),
+        **as_document(reading, judge.importance),
         "max_labels": MAX_LABELS,
         "false_alarm_rate": check.false_alarm_rate,
         "evidence": {"steps": reading.evidence, "hurt_above": -math.log(check.chance_at_the_line)},
@@ -59,7 +59,7 @@ def publish_check(folder: Folder, monitor: Monitor, reading: Reading, inputs: Ma
         "model_monitor.outputs",
         "check.html",
         reading=reading,
-        importance=monitor.importance,
+        importance=judge.importance,
         false_alarm_rate=check.false_alarm_rate,
         caveat=INPUTS_PROVE_NOTHING,
         lines=(HURT_RATIO, BAD_RATIO),

@@ -1,41 +1,30 @@
-"""A monitor's files: monitor.json, monitor.html, and to_label.csv for whoever labels."""
+"""A monitor's periods taken together: its state, and the sentences that say it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
-import pandas as pd
-from pydantic import BaseModel
 
-from drift_core.display.pages import render
-from drift_core.storage.encoding import fingerprint, to_json
-from drift_core.storage.folder import Folder
-from drift_core.storage.publication import Publication
-from drift_core.tables.spreadsheet import to_spreadsheet
-from model_monitor.method.harm_check import HURT_RATIO
+from drift_core.storage.encoding import fingerprint
+from model_monitor.ingest.account import notes_on_matching, notes_on_parts, rows_not_accounted_for
+from model_monitor.ingest.survey import REFERENCE
+from model_monitor.method.blindness import Deadlines, Lag, Supply
 from model_monitor.method.periods import PeriodReading
-from model_monitor.method.reading import INPUTS_PROVE_NOTHING, as_ratio
-from model_monitor.method.standing_alarm import CEILING, LINE, Alarm, AlarmState, follow
-from model_monitor.outputs.chart import Chart
-from model_monitor.watch import CODE, Watch
+from model_monitor.method.reading import as_ratio
+from model_monitor.method.standing_alarm import Alarm, AlarmState, follow
+from model_monitor.watch import Watch
 
-FORMAT_VERSION = 1
-DOCUMENT, PAGE, TO_LABEL = "monitor.json", "monitor.html", "to_label.csv"
+State = Literal["ok", "alarm", "blind"]
 
 
-class HistoryBasis(BaseModel):
-    code_commit: str
-    data_version: str
-    is_sample: bool
-
-
-def history_files(folder: Folder) -> Publication[HistoryBasis]:
-    return Publication(folder, "monitor", [PAGE, DOCUMENT], HistoryBasis)
-
-
-def label_files(folder: Folder) -> Publication[HistoryBasis]:
-    return Publication(folder, "to_label", [TO_LABEL], HistoryBasis)
+@dataclass(frozen=True)
+class AlarmSpan:
+    since: date
+    raised: date
+    cleared: date | None
 
 
 @dataclass(frozen=True)
@@ -55,6 +44,44 @@ class History:
         return self.states[-1].alarm if self.states else None
 
     @property
+    def alarms(self) -> list[AlarmSpan]:
+        """Every alarm so far, the oldest first."""
+        following = [*(each.period for each in self.readings[1:]), None]
+        # The period after an alarm's last is the one that cleared it.
+        cleared = {state.alarm: after for state, after in zip(self.states, following, strict=False) if state.alarm}
+        return [AlarmSpan(alarm.since, alarm.raised, period) for alarm, period in cleared.items()]
+
+    @property
+    def state(self) -> State:
+        """An alarm stands while the monitor is blind, for nothing has cleared it."""
+        return "alarm" if self.alarm else "blind" if self.blind_because else "ok"
+
+    @cached_property
+    def blind_because(self) -> list[str]:
+        watch, reference, log = self.watch, self.watch.records.reference, self.watch.log
+        if watch.fault:
+            causes = [f"{watch.fault} Restore it, or correct its address."]
+        elif not log.holdings:
+            causes = [" ".join(["The log has no rows that can be read.", *notes_on_parts("log", log.index.summaries)])]
+        else:
+            causes = [*filter(None, [reference.fault if reference else None, self.broken_feed])]
+        behind = self._deadlines.log_is_behind(self.lag), self._deadlines.labels_are_behind(self._supplies)
+        return [*causes, *filter(None, behind if reference else ())]
+
+    @cached_property
+    def lag(self) -> Lag:
+        watch, reference = self.watch, self.watch.records.reference
+        so_far = Supply(watch.under_way, watch.log.rows_in(watch.under_way), has_labels=False)
+        return self._deadlines.lag_of_log(
+            watch.first_period, [*self._supplies, so_far], reference.usual_rows if reference else None
+        )
+
+    @property
+    def out_of_date_on(self) -> date | None:
+        """From this day on, what is published says nothing of the present. None for a replay."""
+        return None if self.watch.settings.as_of else self._deadlines.overdue_on(self.lag)
+
+    @property
     def is_complete(self) -> bool:
         return all(each.status != "not_run" for each in self.readings)
 
@@ -62,21 +89,48 @@ class History:
     def labels_wanted(self) -> int:
         return sum(len(each.label_next) for each in self.readings)
 
-    @property
+    @cached_property
     def broken_feed(self) -> str | None:
-        """In the latest period, or where the log ends."""
-        last = self.readings[-1] if self.readings else None
-        return f"{last.period}: {last.broken_feed}" if last and last.broken_feed else self.watch.log.lines_lost_of_late
+        """In the latest period, or among the lines where the log ends."""
+        watch = self.watch
+        latest = [f"{each.period}: {each.broken_feed}" for each in self.readings[-1:] if each.broken_feed]
+        recent = [each.period for each in self.readings[-self._deadlines.allowed - 1 :]] or [REFERENCE]
+        return " ".join([*latest, *rows_not_accounted_for(watch.log, [*recent, watch.under_way])]) or None
+
+    @cached_property
+    def notes(self) -> list[str]:
+        watch, reference = self.watch, self.watch.records.reference
+        return [
+            *notes_on_parts("log", watch.log.index.summaries),
+            *notes_on_parts("labels", watch.labels.index.summaries),
+            *notes_on_matching(watch.labels.summary),
+            *(reference.notes if reference else ()),
+            *self._notes_on_the_ends(),
+        ]
 
     @cached_property
     def version(self) -> str:
+        """Of all that is published. An error's own words are left out, as they may hold a request's number."""
         watch = self.watch
         periods = [(watch.version_of(each.period), each.status) for each in self.readings]
-        return fingerprint(watch.reference_version, periods, list(watch.notes()), self.broken_feed)
+        state = watch.today, len(self.blind_because), bool(watch.fault), self.out_of_date_on
+        return fingerprint(watch.reference_version, periods, self.notes, self.broken_feed, state)
+
+    @property
+    def blindness(self) -> str | None:
+        return f"BLIND: {' '.join(self.blind_because)}" if self.blind_because else None
 
     @property
     def summary(self) -> str:
-        """No alarm is not a pass, so it says how far the labels reach."""
+        return (
+            " ".join(filter(None, (self.harm_summary, self.blindness)))
+            if self.alarm
+            else self.blindness or self.harm_summary
+        )
+
+    @property
+    def harm_summary(self) -> str:
+        """What the labels show, and how far they reach."""
         measured = [each for each in self.readings if each.error_ratio is not None]
         unfinished = "" if self.is_complete else " Some periods have yet to be run, so this may change."
         if alarm := self.alarm:
@@ -86,64 +140,41 @@ class History:
             return f"NO ANSWER YET: {why}.{unfinished}"
         hurt, last = [each for each in measured if each.status == "hurt"], measured[-1].period
         earlier = f" Earlier periods that were hurt: {len(hurt):,}, the last on {hurt[-1].period}." if hurt else ""
-        return f"No alarm stands. The last period with labels that count is {last}.{earlier}{unfinished}"
+        opening = "It can't tell whether the model is hurt now." if self.blind_because else "No alarm stands."
+        return f"{opening} The last period with labels that count is {last}.{earlier}{unfinished}"
 
-    def require_room(self) -> None:
-        for files in (history_files, label_files):
-            files(self.watch.folder).require_room()
-
-    def publish_rows_to_label(self) -> None:
-        """The latest period first. A copy with its last column filled in can be given as labels."""
+    @cached_property
+    def _deadlines(self) -> Deadlines:
         settings = self.watch.settings
-        rows = [(str(each.period), name, None) for each in reversed(self.readings) for name in each.label_next]
-        period = "period" if "period" not in (settings.id.lower(), settings.target.lower()) else "first day"
-        sheet = to_spreadsheet(pd.DataFrame(rows, columns=[period, settings.id, settings.target]))
-        label_files(self.watch.folder).replace({TO_LABEL: sheet}, self._basis)
+        return Deadlines(self.watch.calendar, self.watch.today, settings.label_delay_days, settings.max_periods_behind)
 
-    def publish(self) -> None:
-        watch, monitor = self.watch, self.watch.monitor
-        reference = {
-            "from": watch.settings.reference_from,
-            "until": watch.settings.reference_until,
-            "rows": monitor.harm_check.reference_rows,
-            "usual_error": monitor.harm_check.usual_loss,
-        }
-        document = {
-            "format_version": FORMAT_VERSION,
-            "summary": self.summary,
-            "standing_alarm": self.alarm,
-            "broken_feed": self.broken_feed,
-            "labels_wanted": self.labels_wanted,
-            "task": monitor.task.kind,
-            "loss": monitor.task.loss,
-            "every": watch.settings.every,
-            "time_zone": watch.settings.time_zone,
-            "reference": reference,
-            "notes": list(watch.notes()),
-            "periods": [
-                vars(each) | {"alarm_level": state.level}
-                for each, state in zip(self.readings, self.states, strict=True)
-            ],
-            "lineage": self._basis,
-        }
-        page = render(
-            "model_monitor.outputs",
-            "monitor.html",
-            history=self,
-            document=document,
-            task=monitor.task,
-            chart=Chart(self.readings),
-            caveat=INPUTS_PROVE_NOTHING,
-            as_ratio=as_ratio,
-            hurt_ratio=HURT_RATIO,
-            line=LINE,
-            ceiling=CEILING,
-        )
-        history_files(watch.folder).replace({DOCUMENT: to_json(document), PAGE: page}, self._basis)
+    @cached_property
+    def _supplies(self) -> list[Supply]:
+        """A period that was not judged has its rows all the same."""
+        return [
+            Supply(each.period, each.rows or self.watch.log.rows_in(each.period), each.error_ratio is not None)
+            for each in self.readings
+        ]
 
-    @property
-    def _basis(self) -> HistoryBasis:
-        return HistoryBasis(code_commit=CODE.commit, data_version=self.version, is_sample=self.watch.settings.is_sample)
+    def _notes_on_the_ends(self) -> Iterator[str]:
+        watch, traces = self.watch, self.watch.traces()
+        if waiting := sum(watch.log.rows_in(period) for period in watch.log.holdings if period >= watch.under_way):
+            yield f"Rows that wait for their {watch.settings.every} to end: {waiting:,}."
+        if watch.output_is_inside_the_log:
+            yield f"The output folder {watch.folder.root.name} lies inside the log, and was passed over."
+        for what, are_expired in (
+            ("Rows that have left the log", [each for each in traces if traces[each].expired_rows]),
+            ("Labels that are no longer given", [each for each in traces if traces[each].expired_labels]),
+        ):
+            if are_expired:
+                periods = [each for each in are_expired if each != REFERENCE]
+                places = ["the reference"] * (REFERENCE in are_expired)
+                places += (
+                    [f"{len(periods):,} {watch.settings.every}{'s' * (len(periods) > 1)}, up to {max(periods)}"]
+                    if periods
+                    else []
+                )
+                yield f"{what} still count, from {watch.records.place}/: in {' and in '.join(places)}."
 
 
 def _extent(alarm: Alarm, measured: Sequence[PeriodReading]) -> str:

@@ -15,6 +15,7 @@ from model_monitor.settings import Monitors
 
 _HAS_HISTORY = Gauge("monitor_has_history", "1 if the monitor's history can be read.")
 _ALARM = Gauge("monitor_standing_alarm", "1 while the standing alarm is raised.")
+_BLIND = Gauge("monitor_blind", "1 if the monitor lacks the rows or labels to see harm, or has stopped running.")
 _LEVEL = Gauge("monitor_alarm_level", "The evidence of harm across periods. The alarm is raised at 4.")
 _WANTED = Gauge("monitor_labels_wanted", "Rows that wait for a label, in all periods.")
 _BEHIND = Gauge("monitor_periods_behind", "Periods that have ended since the last one with rows.")
@@ -32,13 +33,19 @@ def samples() -> Iterator[Sample]:
         except DriftgateError:
             content = None
         yield _HAS_HISTORY.at(bool(content), monitor=name)
-        if content and (document := json.loads(content))["periods"]:
-            yield from _of_history(name, document, Calendar(settings.every, settings.time_zone))
+        document, calendar = json.loads(content or b"{}"), Calendar(settings.every, settings.time_zone)
+        # A monitor that has stopped running can't say so itself.
+        is_out_of_date = str(calendar.today()) >= (document.get("out_of_date_on") or str(date.max))
+        yield _BLIND.at(document.get("blind_because") != [] or is_out_of_date, monitor=name)
+        if document.get("periods"):
+            yield from _of_history(name, document, calendar)
 
 
 def _of_history(name: str, document: dict[str, Any], calendar: Calendar) -> Iterator[Sample]:
     last = document["periods"][-1]
-    since = calendar.periods(calendar.period_of(date.fromisoformat(last["period"])), calendar.under_way())
+    since = calendar.periods(
+        calendar.period_of(date.fromisoformat(last["period"])), calendar.period_of(calendar.today())
+    )
     yield _ALARM.at(bool(document["standing_alarm"]), monitor=name)
     yield _LEVEL.at(last["alarm_level"], monitor=name)
     yield _WANTED.at(document["labels_wanted"], monitor=name)

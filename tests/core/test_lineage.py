@@ -12,7 +12,10 @@ from tests.support import PROJECT
 
 # What a location's assets import, but that can't change a result: it moves bytes, finds inputs or fills the UI.
 PLUMBING = (
+    "drift_core.addresses",
     "drift_core.alerts",
+    "drift_core.database",
+    "drift_core.threads",
     "education_finance_assets.defs.progress",
     "education_finance_assets.defs.status",
     "education_finance_assets.reviews",
@@ -22,8 +25,9 @@ PLUMBING = (
     "drift_core.orchestration",
     "drift_core.settings",
     "drift_core.statistics.shares",
+    "model_monitor.cache",
     "model_monitor.settings",
-    *(f"drift_core.storage.{name}" for name in ("folder", "lineage", "publication", "store")),
+    *(f"drift_core.storage.{name}" for name in ("folder", "lineage", "listing", "publication", "store")),
     *(f"california_drift_lab.{name}" for name in ("defs.inputs", "defs.metadata", "settings")),
     *(f"education_finance_assets.defs.{name}" for name in ("columns", "metadata", "sources")),
     *(f"education_finance_assets.releases.{name}" for name in ("kaggle", "manifest", "sample")),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from california_drift_lab.cli import app
 from tests.support import invoke, read_json
@@ -41,12 +42,61 @@ def save(rows, path):
     return str(path)
 
 
+# Five days of reference, two ordinary days, and three at 2.5 times the error.
+ROWS = pd.concat([days(7), days(3, "2024-01-08", errors=2.5)], ignore_index=True)
+
+
+def by_day(rows=ROWS):
+    return {str(day): part for day, part in rows.groupby(rows["time"].dt.date)}
+
+
+def save_daily(name, rows=ROWS):
+    """`name` has {} for the day. Returns its first folder."""
+    for day, part in by_day(rows).items():
+        save(part, name.format(day))
+    return Path(name).parts[0]
+
+
 def monitor(log, *arguments, **changes):
-    flags = [part for key, value in (SETTINGS | changes).items() for part in (f"--{key.replace('_', '-')}", value)]
+    """As of the day after `ROWS` end. A change of None leaves that flag out."""
+    given = {key: value for key, value in (SETTINGS | {"as_of": "2024-01-11"} | changes).items() if value is not None}
+    flags = [part for key, value in given.items() for part in (f"--{key.replace('_', '-')}", value)]
     return invoke(app, "monitor", log, *flags, *arguments)
 
 
 def history(log, *arguments, **changes):
     result = monitor(log, *arguments, **changes)
-    assert result.exit_code in (0, 3), result.output
-    return read_json(Path(changes.get("output", OUT)) / "monitor.json")
+    assert result.exit_code in (0, 3, 4), result.output
+    document = read_json(Path(changes.get("output", OUT)) / "monitor.json")
+    assert result.exit_code == {"ok": 0, "alarm": 3, "blind": 4}[document["state"]]
+    for file in (*document["account"]["log"], *document["account"]["labels"]):
+        assert file["lines"] == file["used"] + sum(file["left_out"].values())
+    return document
+
+
+def ran_again(*arguments, **changes):
+    return int(monitor(*arguments, **changes).output.partition("of which ")[2].split()[0])
+
+
+def column(document, key):
+    return [each[key] for each in document["periods"]]
+
+
+def figures(document):
+    return [(each["period"], each["rows"], each["error_ratio"]) for each in document["periods"]]
+
+
+def right_figures(rows=ROWS):
+    """Worked out with pandas alone."""
+    errors, is_later = (rows["truth"] - rows["said"]).abs(), rows["time"] >= SETTINGS["reference_until"]
+    later, usual = errors[is_later].groupby(rows["time"].dt.date), errors[~is_later].mean()
+    return [(str(day), len(each), pytest.approx(each.mean() / usual)) for day, each in later]
+
+
+def assert_as_clean(document, *, more_inputs=()):
+    """What one clean file of `ROWS` gives: three hurt days, steady inputs, and nothing that the monitor can't see."""
+    assert figures(document) == right_figures()
+    assert (column(document, "status")[2:], document["blind_because"]) == (["hurt"] * 3, [])
+    for inputs in column(document, "input_drift"):
+        assert [each["status"] for each in inputs.values()] == ["steady"] * (3 + len(more_inputs))
+        assert inputs.keys() >= {*more_inputs}

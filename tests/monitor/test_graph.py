@@ -1,5 +1,6 @@
 """A monitor in Dagster: what its sensor asks for, what its checks say, and what is alerted on."""
 
+from datetime import date
 from pathlib import Path
 
 import dagster as dg
@@ -8,10 +9,11 @@ import pytest
 
 from drift_core.orchestration.alert_sensor import build_alert_sensor
 from model_monitor.defs import build_definitions
+from model_monitor.method.calendar import Calendar
 from model_monitor.outputs.metrics import samples
 from model_monitor.settings import Monitors
 from tests.monitor.logs import SETTINGS, days, save
-from tests.support import webhook, write_settings
+from tests.support import read_json, webhook, write_settings
 
 START, END = (f"dagster/asset_partition_range_{side}" for side in ("start", "end"))
 
@@ -21,6 +23,7 @@ class Deployment:
         self.instance, self.definitions = instance, build_definitions(Monitors.load().by_name)
         self.job = self.definitions.resolve_job_def("monitor_orders")
         self.sensor, self.cursor, self.checks = build_alert_sensor(), None, {}
+        self.today = date(2024, 1, 12)
 
     def settle(self):
         """Run what the conditions ask for until they ask for no more. Returns the periods that ran."""
@@ -56,10 +59,11 @@ def hook():
 def deployment(hook, monkeypatch):
     clock = iter(range(0, 10**9, 10))
     monkeypatch.setattr("model_monitor.defs.automation.monotonic", lambda: next(clock))
+    monkeypatch.setattr(Calendar, "today", lambda _: deployment.today)
     save(days(7), "log/past.csv")
     Path("labels").mkdir()
     with dg.DagsterInstance.ephemeral() as instance:
-        yield Deployment(instance)
+        yield (deployment := Deployment(instance))
 
 
 def titles(hook):
@@ -93,7 +97,7 @@ def test_a_broken_feed_is_an_error_and_deleted_files_come_back(deployment, hook)
     deployment.settle()
     assert (deployment.checks["2024-01-08", "feed_is_whole"], titles(hook)) == (
         "ERROR",
-        ["ALARM: orders/history feed_is_whole"],
+        ["ALARM: orders/history is_not_blind"],
     )
     for name in ("monitor.html", "to_label.csv"):
         (file := Path("output/monitors/orders", name)).unlink()
@@ -106,8 +110,54 @@ def test_the_metrics_are_those_of_the_history(deployment):
     def readings():
         return {(each.gauge.name, each.labels.get("bound")): each.value for each in samples()}
 
-    assert readings() == {("monitor_has_history", None): 0}
+    assert readings() == {("monitor_has_history", None): 0, ("monitor_blind", None): 1}
     deployment.settle()
     errors = pd.read_csv("log/past.csv").eval("abs(truth - said)")
     assert readings()["monitor_error_ratio", "estimate"] == pytest.approx(errors[1200:].mean() / errors[:1000].mean())
     assert (readings()["monitor_rows", None], readings()["monitor_standing_alarm", None]) == (200, 0)
+    assert readings()["monitor_blind", None] == 0
+    deployment.today = date(2024, 1, 13)  # Nothing runs any more.
+    assert readings()["monitor_blind", None] == 1
+
+
+def test_a_lost_folder_is_one_alert_with_its_cause_and_one_when_it_is_back(deployment, hook):
+    deployment.settle()
+    Path("log").rename("elsewhere")
+    for _ in range(2):
+        assert deployment.settle() == []
+    assert [deployment.checks[None, each] for each in ("is_not_blind", "no_lasting_harm")] == ["ERROR", "WARN"]
+    assert "log: there is no such file or folder" in hook.received[0]["message"]
+    Path("elsewhere").rename("log")
+    assert deployment.settle() == []
+    assert titles(hook) == ["ALARM: orders/history is_not_blind", "CLEARED: orders/history is_not_blind"]
+
+
+def test_a_log_that_was_never_there_is_told_too(deployment, hook):
+    Path("log").rename("elsewhere")
+    deployment.settle()
+    assert read_json("output/monitors/orders/monitor.json")["state"] == "blind"
+    assert titles(hook) == ["ALARM: orders/history is_not_blind"]
+
+
+def test_the_clock_alone_makes_it_blind_and_that_is_told_once(deployment, hook):
+    deployment.settle()
+    for day in (13, 14):
+        deployment.today = date(2024, 1, day)
+        deployment.settle()
+    assert titles(hook) == ["ALARM: orders/history is_not_blind"]
+    assert "The log has stopped: it has no rows from 2024-01-08 on." in hook.received[0]["message"]
+    save(days(1, "2024-01-13"), "log/13.csv")
+    deployment.settle()
+    assert titles(hook)[1:] == ["CLEARED: orders/history is_not_blind"]
+
+
+def test_a_week_under_way_is_recorded_before_its_first_rows_expire(deployment):
+    write_settings(monitors={"orders": SETTINGS | {"log": "log", "every": "week", "look_every_seconds": 1}})
+    weekly = Deployment(deployment.instance)
+    first = save(days(3, "2024-01-08"), "log/first.csv")
+    weekly.settle()
+    Path(first).unlink()
+    save(days(4, "2024-01-11"), "log/second.csv")
+    deployment.today = date(2024, 1, 15)
+    weekly.settle()
+    assert read_json("output/monitors/orders/monitor.json")["periods"][-1]["rows"] == 1400

@@ -1,18 +1,16 @@
 """The real webserver and daemon, started as an operator starts them."""
 
-import io
 import os
 import signal
 import subprocess
 import sys
-import tarfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import requests
 
-from tests.support import PROJECT, eventually, free_port
+from tests.support import eventually, free_port
 
 EDUCATION = (sys.executable, "-m", "education_finance_assets")
 LOCATIONS = ["alerts", "california_drift_lab", "education_finance_assets", "model_monitor"]
@@ -87,11 +85,3 @@ def serve(*flags, command=EDUCATION):
             yield ui
         finally:
             print(*(log.read_text()[-4000:] for log in Path().glob("dagster_home/**/dagster.log")))
-
-
-def released_code():
-    """The source of version 0.1.0, unpacked beside the test's folder."""
-    source = Path.cwd().with_name("released")
-    with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(["git", "-C", PROJECT, "archive", "e3664d5"]))) as tar:
-        tar.extractall(source, filter="data")
-    return source

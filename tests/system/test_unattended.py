@@ -12,8 +12,19 @@ from playwright.sync_api import expect
 
 from tests.education.exports import pinned, siope_export
 from tests.education.support import REAL_SHA256, has_queue, pin, towns
-from tests.support import PROJECT, SECRET, all_bytes, eventually, free_port, mailbox, read_json, webhook, write_settings
-from tests.system.support import EDUCATION, LOCATIONS, UI, process, released_code, serve
+from tests.support import (
+    PROJECT,
+    SECRET,
+    all_bytes,
+    eventually,
+    free_port,
+    mailbox,
+    read_json,
+    released_code,
+    webhook,
+    write_settings,
+)
+from tests.system.support import EDUCATION, LOCATIONS, UI, process, serve
 
 EVERY_MINUTE, NEVER = {"schedule": "* * * * *"}, {"schedule": "0 0 29 2 *"}
 LOG = Path("dagster_home/alerts.log")
@@ -157,7 +168,10 @@ def test_the_lab_and_the_alerts_that_the_released_version_left_waiting(page):
             education=pin(towns({2021: 1, 2022: 2})) | NEVER, lab={"sample": True}, alerts={"urls": [hook.url]}
         )
         hook.is_up = False
-        old = os.environ | {"PYTHONPATH": str(released_code()), "DAGSTER_HOME": str(Path("dagster_home").absolute())}
+        old = os.environ | {
+            "PYTHONPATH": str(released_code("e3664d5")),
+            "DAGSTER_HOME": str(Path("dagster_home").absolute()),
+        }
         Path("dagster_home").mkdir()
         shutil.copy(PROJECT / "drift_core/orchestration/dagster.yaml", "dagster_home")
         assert subprocess.run([*EDUCATION, "run-release"], env=old).returncode == 3

@@ -10,8 +10,7 @@ import pytest
 from california_drift_lab.cli import app as lab_app
 from education_finance_assets.outputs.documents import QUEUE_LISTS
 from tests.education.support import OUT, education
-from tests.support import all_bytes, invoke, read_json, write_settings
-from tests.system.support import released_code
+from tests.support import all_bytes, invoke, read_json, released_code, write_settings
 
 COUNTS = "select year, count(*) from review_queue group by 1 order by 1"
 
@@ -19,7 +18,7 @@ COUNTS = "select year, count(*) from review_queue group by 1 order by 1"
 @pytest.fixture
 def released():
     """Runs a module of the released code."""
-    source = released_code()
+    source = released_code("e3664d5")
 
     def run(*arguments):
         command = [sys.executable, "-m", *map(str, arguments)]

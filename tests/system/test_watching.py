@@ -38,9 +38,10 @@ def test_a_day_is_appended_its_labels_come_late_and_one_alert_follows(page):
     deliver(days(25, rows=400), "log/past.parquet")
     Path("labels").mkdir()
     with webhook() as hook:
+        orders = SETTINGS | {"log": "log", "labels": "labels", "look_every_seconds": 1, "as_of": "2024-01-30"}
         write_settings(
             education=pin(towns({2021: 1})) | {"schedule": "0 0 29 2 *"},
-            monitors={"orders": SETTINGS | {"log": "log", "labels": "labels", "look_every_seconds": 1}},
+            monitors={"orders": orders},
             alerts={"urls": [hook.url]},
         )
         with serve() as ui:
@@ -63,9 +64,13 @@ def test_a_day_is_appended_its_labels_come_late_and_one_alert_follows(page):
 
             deliver(days(3, "2024-01-27", rows=400, errors=0.8), "log/mended.csv")
             eventually(lambda: hook.received[1:])
+            for count, (old, new) in enumerate([("log", "lost"), ("lost", "log")], 2):
+                Path(old).rename(new)
+                eventually(lambda count=count: hook.received[count:])
+            assert "log: there is no such file or folder" in hook.received[2]["message"]
             assert {run["status"] for run in ui.finished_runs(1)} == {"SUCCESS"}
             assert set(ui.backfills()) == {"COMPLETED_SUCCESS"}
-    assert [each["title"].partition(":")[0] for each in hook.received] == ["ALARM", "CLEARED"]
+    assert [each["title"].partition(":")[0] for each in hook.received] == ["ALARM", "CLEARED"] * 2
 
 
 def test_the_example_service_is_caught_by_its_labels_while_its_inputs_stay_quiet(real_data):

@@ -1,34 +1,20 @@
-"""The check as a library: fit once on a reference, then check any number of batches."""
+"""Judges typed rows against a reference: harm, drift, and where it hurts."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from drift_core.errors import DriftgateError, UsageError
-from drift_core.statistics.values import MIN_VALUES, Floats
-from drift_core.tables import Table, column_key, frame_table
-from model_monitor.method import FALSE_ALARM_RATE
+from drift_core.errors import DriftgateError
+from drift_core.statistics.values import Floats
 from model_monitor.method.column_drift import ColumnDrift, ColumnProfile
 from model_monitor.method.harm_check import HURT_RATIO, HarmCheck, HarmReading, log_wealth
-from model_monitor.method.inputs import (
-    Columns,
-    Layout,
-    Rows,
-    Values,
-    copied_labels,
-    require_columns,
-    require_rows,
-    unique_names,
-)
 from model_monitor.method.reading import Reading, WrongRow
+from model_monitor.method.rows import Kind, Rows, Values, id_hashes
 from model_monitor.method.segments import Segment, SegmentFinder, find_segment
-from model_monitor.method.task import find_task
-
-__all__ = ["Columns", "Monitor", "Reading"]
+from model_monitor.method.task import Task
 
 MIN_REFERENCE_ROWS = 100
 # How often noise alone may flag any column, whose four or so tests share it.
@@ -38,37 +24,34 @@ _ROWS_NAMED = 10
 _PREDICTION = "the prediction"
 
 
-class Monitor:
-    """Tells whether a model's error on a batch is above its usual error, and how the batch's inputs have moved.
+@dataclass(frozen=True)
+class Input:
+    """One column of the reference. Its kind is None if it is blank."""
 
-    The error ratio is the batch's mean loss over the reference's, and harm is a ratio above 1.1. With a sample, it is
-    tested by betting (Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting", 2024),
-    which stays valid however often one looks. docs/check.md says what is guaranteed.
+    title: str
+    kind: Kind | None
+    values: Values
 
-    Example:
-        >>> monitor = Monitor.fit(reference, Columns("id", "prediction", "target"))
-        >>> reading = monitor.check(batch)
-        >>> while reading.status == "needs_labels":
-        ...     labels = add_true_values(reading.label_next)
-        ...     reading = monitor.check(batch, labels)
-        >>> reading.status, reading.error_ratio
-    """
+
+class Judge:
+    """What is usual, as the reference shows it. `source` names the reference in errors."""
 
     def __init__(
         self,
-        layout: Layout,
-        reference: Table,
+        task: Task,
+        inputs: Mapping[str, Input],
+        predictions: Floats,
+        truths: Floats,
+        *,
+        source: str,
         importance: Mapping[str, float],
         false_alarm_rate: float,
         seed: int,
     ) -> None:
-        """Use `fit`."""
-        self.layout, self.task, self.seed = layout, layout.task, seed
-        self.importance = _by_title(importance, [layout.titles[key] for key in layout.kinds])
-        predictions, truths = self.task.predictions(reference), self.task.truths(reference, layout.columns.keys[2])
+        self.task, self.importance, self.seed = task, importance, seed
         is_complete = np.isfinite(truths) & np.isfinite(predictions).all(axis=1)
         self._incomplete_rows = int((~is_complete).sum())
-        require_rows(reference.source, int(is_complete.sum()), MIN_REFERENCE_ROWS)
+        require_rows(source, int(is_complete.sum()), MIN_REFERENCE_ROWS)
         self._predictions, self._truths = predictions[is_complete], truths[is_complete]
         self._losses = self.task.losses(self._predictions, self._truths)
         if not self._losses.any():
@@ -78,94 +61,26 @@ class Monitor:
         self.harm_check = HarmCheck.fit(
             scores, self._losses, is_regression=is_regression, false_alarm_rate=false_alarm_rate
         )
-        inputs = {key: values[is_complete] for key, values in layout.inputs(reference).items()}
-        self._columns = inputs | {_PREDICTION: self._as_column(self._predictions)}
-        self._titles = layout.titles | {_PREDICTION: "prediction"}
-        kinds = {**layout.kinds, _PREDICTION: None}
-        chance = _CHANCE_OF_DRIFT / (4 * len(kinds))
+        self._columns = {key: replace(each, values=each.values[is_complete]) for key, each in inputs.items()}
+        self._columns[_PREDICTION] = Input("prediction", None, self._as_column(self._predictions))
+        chance = _CHANCE_OF_DRIFT / (4 * len(self._columns))
         self._profiles = {
-            key: ColumnProfile(self._titles[key], kinds[key], values, chance) for key, values in self._columns.items()
+            key: ColumnProfile(each.title, each.kind, each.values, chance) for key, each in self._columns.items()
         }
 
-    @classmethod
-    def fit(
-        cls,
-        reference: pd.DataFrame | Table,
-        columns: Columns,
-        *,
-        loss: str | None = None,
-        positive_class: str | None = None,
-        importance: Mapping[str, float] | None = None,
-        false_alarm_rate: float = FALSE_ALARM_RATE,
-        seed: int = 0,
-    ) -> Self:
-        """Learn what is usual.
+    def read(
+        self, rows: Rows, truths: Floats, *, labels_are_random: bool = False, in_full: bool = True
+    ) -> tuple[Reading, HarmReading]:
+        """Truths are NaN where there is no label. Inputs that `rows` lack are not compared.
 
-        Args:
-            reference: At least 100 ordinary rows that the model did not learn from, with predictions and true values.
-            columns: Which columns are the id, the prediction and the target.
-            loss: `absolute_error`, `squared_error` or `percentage_error` for a regression; `brier`, `log_loss` or
-                `error_rate` for a classifier. By default the first that the predictions allow.
-            positive_class: The class that a single probability is of, where the reference leaves that in doubt.
-            importance: By input, to order the drift report.
-            false_alarm_rate: How often a batch like the reference may be called hurt, from 0.001 to 0.2.
-            seed: With the ids, it chooses the rows to label.
-
-        Raises:
-            DriftgateError: If the table can't be used, or the kind of model is ambiguous. The message says why.
+        Unless `in_full`, it leaves out two figures that are slow, and that no verdict needs: KS and the mix ratio.
         """
-        if not 0.001 <= false_alarm_rate <= 0.2:
-            raise UsageError(f"The false-alarm rate is {false_alarm_rate}. Give one from 0.001 to 0.2.")
-        if not 0 <= seed <= 2**32:
-            raise UsageError(f"The seed is {seed}. Give one from 0 to {2**32}.")
-        table, (id_key, prediction, target) = _as_table("the reference", reference), columns.keys
-        require_columns(table, columns.prediction, columns.target, *columns.categorical)
-        require_rows(table.source, len(table.rows), MIN_REFERENCE_ROWS)
-        if id_key in table:
-            unique_names(table, id_key)
-        positive = None if positive_class is None else str(positive_class)
-        task = find_task(table, prediction, target, set(map(column_key, columns.ignored)), loss, positive)
-        return cls(Layout.of(table, columns, task), table, importance or {}, false_alarm_rate, seed)
-
-    def check(
-        self,
-        batch: pd.DataFrame | Table,
-        labels: pd.DataFrame | Table | None = None,
-        *,
-        labels_are_random: bool = False,
-    ) -> Reading:
-        """Judge one batch. Nothing is remembered, so the same tables always give the same reading.
-
-        Args:
-            batch: At least 50 rows, each with an id, the reference's inputs and a prediction.
-            labels: The id and target of the rows labelled so far. With 95% of the batch, all count. With fewer, those
-                count that the check asked for, in `Reading.label_next`.
-            labels_are_random: The labels are a random sample of your own, so all of them count.
-
-        Raises:
-            DriftgateError: If the tables don't fit the reference or each other, or the labels look copied.
-        """
-        table = _as_table("the batch", batch)
-        require_rows(table.source, len(table.rows), MIN_VALUES)
-        rows, notes = self.layout.batch(table), []
-        truths, strays = np.full(len(rows), np.nan), 0
-        if labels is not None and len((given := _as_table("the labels", labels)).rows):
-            truths, strays = self.layout.truths(given, rows)
-        elif self.layout.columns.keys[2] in table:
-            notes.append("The batch's own target column was not read. To use it, give the batch as the labels.")
-        if strays:
-            notes.append(f"Labels whose id is not in the batch: {strays:,}.")
-        reading, _ = self.judge(rows, truths, labels_are_random=labels_are_random)
-        return replace(reading, notes=(*reading.notes, *notes), labels_not_counted=reading.labels_not_counted + strays)
-
-    def judge(self, rows: Rows, truths: Floats, *, labels_are_random: bool = False) -> tuple[Reading, HarmReading]:
-        """As `check`, for rows that are in their types already."""
         self._require_not_copied(rows, truths)
         scores, losses = self.task.scores(rows.predictions), self.task.losses(rows.predictions, truths)
         sampled = np.isfinite(truths) if labels_are_random else None
         harm = self.harm_check.read(scores, losses, lambda: self.harm_check.draw(scores, self._luck(rows), sampled))
         columns = {**rows.inputs, _PREDICTION: self._as_column(rows.predictions)}
-        drifts = {key: profile.compare(columns[key]) for key, profile in self._profiles.items()}
+        drifts = {key: self._profiles[key].compare(values, with_ks=in_full) for key, values in columns.items()}
         far_out, (bias, bias_note) = self.harm_check.far_out(scores), self._bias(rows, truths, harm)
         reading = Reading(
             status=harm.status,
@@ -184,7 +99,7 @@ class Monitor:
             worst_rows=self._worst(rows, truths, losses) if harm.status in ("hurt", "inconclusive") else (),
             far_out=tuple(rows.names.iloc[far_out]) if far_out.size else (),
             bias=bias,
-            mix_ratio=self.harm_check.mix_ratio(scores),
+            mix_ratio=self.harm_check.mix_ratio(scores) if in_full else np.nan,
             evidence=()
             if harm.has_every_label
             else tuple(log_wealth(harm.estimates, HURT_RATIO * self.harm_check.allowance).tolist()),
@@ -194,8 +109,7 @@ class Monitor:
 
     def _luck(self, rows: Rows) -> Floats:
         """From each row's id, so that every run draws the same rows however the file is sorted."""
-        hashes = pd.util.hash_pandas_object(rows.names, index=False, categorize=False).to_numpy()
-        return np.asarray((pd.util.hash_array(hashes + np.uint64(self.seed)) >> np.uint64(11)) / 2.0**53)
+        return np.asarray((pd.util.hash_array(id_hashes(rows.names) + np.uint64(self.seed)) >> np.uint64(11)) / 2.0**53)
 
     def _as_column(self, predictions: Floats) -> Values:
         if self.task.form in ("value", "probability"):
@@ -230,15 +144,17 @@ class Monitor:
 
     def _segment(self, columns: Mapping[str, Values], losses: Floats, harm: HarmReading) -> Segment | None:
         z = losses[harm.counted] / self.harm_check.usual_loss
-        return find_segment(
-            self._finders, {key: columns[key][harm.counted] for key in self._finders}, z, harm.stands_for
-        )
+        finders = {key: finder for key, finder in self._finders.items() if key in columns}
+        return find_segment(finders, {key: columns[key][harm.counted] for key in finders}, z, harm.stands_for)
 
     @cached_property
     def _finders(self) -> dict[str, SegmentFinder]:
         z = self._losses / self.harm_check.usual_loss
-        keys = [key for key in self._columns if self.layout.kinds.get(key, "numeric") in ("numeric", "categorical")]
-        return {key: SegmentFinder(self._titles[key], self._columns[key], z) for key in keys}
+        return {
+            key: SegmentFinder(each.title, each.values, z)
+            for key, each in self._columns.items()
+            if each.kind in ("numeric", "categorical") or key == _PREDICTION
+        }
 
     def _worst(self, rows: Rows, truths: Floats, losses: Floats) -> tuple[WrongRow, ...]:
         wrong = np.flatnonzero(losses > 0)
@@ -250,7 +166,7 @@ class Monitor:
             else map(self.task.shown, self.task.answers(rows.predictions[wrong]))
         )
         found = map(
-            WrongRow, rows.names.array[wrong], said, map(self.task.shown, truths[wrong]), losses[wrong].tolist()
+            WrongRow, map(str, rows.ids.array[wrong]), said, map(self.task.shown, truths[wrong]), losses[wrong].tolist()
         )
         return tuple(sorted(found, key=lambda row: (-row.loss, row.id))[:_ROWS_NAMED])
 
@@ -285,14 +201,12 @@ class Monitor:
             yield f"Reference rows left out for lack of a prediction or a true value: {self._incomplete_rows:,}."
 
 
-def _as_table(name: str, rows: pd.DataFrame | Table) -> Table:
-    if not isinstance(rows, pd.DataFrame | Table):
-        raise UsageError(f"Give {name} as a DataFrame, not a {type(rows).__name__}.")
-    return rows if isinstance(rows, Table) else frame_table(name, rows)
+def copied_labels(count: int) -> DriftgateError:
+    return DriftgateError(
+        f"All {count:,} labels equal their predictions, so they look copied from them. Give the true values."
+    )
 
 
-def _by_title(importance: Mapping[str, float], titles: list[str]) -> dict[str, float]:
-    by_key = {column_key(title): title for title in titles}
-    if unknown := [name for name in importance if column_key(name) not in by_key]:
-        raise DriftgateError(f"The importance names {unknown[0]}, which is not an input. They are {', '.join(titles)}.")
-    return {by_key[column_key(name)]: float(value) for name, value in importance.items()}
+def require_rows(source: str, count: int, least: int) -> None:
+    if count < least:
+        raise DriftgateError(f"{source} has too few rows to judge: {count} usable, of {least} needed.")

@@ -1,17 +1,17 @@
-"""A table's columns in the types that the check compares, whatever type they were stored in."""
+"""A table's columns in the types that are compared, whatever type they were stored in."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from drift_core.statistics.values import Floats
-from drift_core.tables import Table
+from drift_core.tables import DecimalMark, Table
 from drift_core.tables.cells import TRUTH_BY_WORD, as_text, one_spelling
 from drift_core.tables.numbers import NO_VALUE, readings
-
-Kind = Literal["numeric", "categorical", "time"]
+from model_monitor.method.rows import Kind
 
 _DATE = r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ T]\d\d?:\d\d.*)?"
 _DURATION = r"(-?\d+ days?,? \+?)?\d+:\d\d(:\d\d(\.\d+)?)?|P(\d+D)?T[\d.HMS]+"
@@ -62,7 +62,10 @@ def as_floats(table: Table, key: str) -> Floats:
 def as_categories(table: Table, key: str) -> pd.Categorical:
     """2, 2.0 and 02 are one category, and so are true and 1: each program writes them in its own way."""
     codes, distinct = pd.factorize(as_text(cells) if (cells := table.rows[key]).dtype == object else cells)
-    names = as_names(pd.Series(distinct))
+    # Through their shortest digits, since 0.1 as a float32 is 0.10000000149 as a float64.
+    names = as_names(
+        pd.Series(distinct.to_numpy().astype(str).astype(float) if distinct.dtype == "float32" else distinct)
+    )
     names = (
         names.str.lower().map(_NUMBER_BY_WORD).astype("str").fillna(names.str.replace(r"^0+(\d+)$", r"\1", regex=True))
     )
@@ -73,9 +76,37 @@ def as_categories(table: Table, key: str) -> pd.Categorical:
 def as_names(cells: pd.Series) -> pd.Series:
     """One blank makes pandas write 2 as 2.0."""
     text = as_text(cells)
-    if cells.dtype.kind in "iu" or not text.str.contains(r"[.,]0$|[^\x00-\x7f]").any():
+    if cells.dtype.kind in "iu" or (text.dropna().str.isascii().all() and not text.str.endswith((".0", ",0")).any()):
         return text
     return one_spelling(text).str.replace(r"^(-?\d+)[.,]0$", r"\1", regex=True)
+
+
+def names_of(cells: pa.ChunkedArray) -> pd.Series:
+    """As `as_names`. Beside a blank, pandas would make floats of whole numbers, and lose a long id's last digits."""
+    if pa.types.is_integer(cells.type):
+        return pd.Series(cells.cast(pa.large_string()).to_pandas())
+    return as_names(cells.to_pandas())
+
+
+def unwrapped(cells: pd.Series) -> pd.Series:
+    """A model's server may give one value as a list, as in [12.3] or ["cat"]."""
+    if cells.dtype != "str" or not cells.str.startswith("[").any():
+        return cells
+    return cells.str.replace(r"""^\[+\s*["']?([^,\[\]"']*?)["']?\s*\]+$""", r"\1", regex=True)
+
+
+def decimal_mark_of(columns: Iterable[pd.Series]) -> DecimalMark | None:
+    """The mark that these columns of numbers show, unless they show both or neither."""
+    shown = set()
+    for cells in columns:
+        if cells.dtype.kind == "f":
+            shown.add(DecimalMark.POINT)
+        elif cells.dtype == "str":
+            point, comma = (values.notna() for values in readings(_sample(cells)).values())
+            # A few stray cells don't count.
+            balance = int((point & ~comma).sum()) - int((comma & ~point).sum())
+            shown |= {DecimalMark.POINT} if balance > 0 else {DecimalMark.COMMA} if balance < 0 else set()
+    return shown.pop() if len(shown) == 1 else None
 
 
 def _sample(cells: pd.Series) -> pd.Series:

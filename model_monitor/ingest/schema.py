@@ -1,6 +1,6 @@
-"""A team's tables, checked against each other and put in their types."""
+"""Which columns a model has and of what kind, as its reference settles it; and other tables in those types."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,13 +9,13 @@ import pandas as pd
 
 from drift_core.errors import DriftgateError, UsageError
 from drift_core.statistics.values import Floats
-from drift_core.tables import Table, column_key
-from model_monitor.method.cells import Kind, as_categories, as_floats, as_names, kind_of
+from drift_core.tables import DecimalMark, Table, column_key
+from model_monitor.ingest.cells import as_categories, as_floats, as_names, kind_of
+from model_monitor.ingest.tasks import read_predictions, read_truths
 from model_monitor.method.harm_check import Positions
+from model_monitor.method.judge import copied_labels
+from model_monitor.method.rows import Kind, Rows, Values
 from model_monitor.method.task import Task
-
-# Numbers, categories, or for a time column only whether each cell is blank, as NaN.
-Values = Floats | pd.Categorical
 
 
 @dataclass(frozen=True)
@@ -42,24 +42,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Rows:
-    # As the table has them, and as text that is the same in any file.
-    ids: pd.Series
-    names: pd.Series
-    # By key.
-    inputs: Mapping[str, Values]
-    predictions: Floats
-
-    def __len__(self) -> int:
-        return len(self.predictions)
-
-    def take(self, rows: Positions | slice) -> "Rows":
-        inputs = {key: values[rows] for key, values in self.inputs.items()}
-        return Rows(self.ids.iloc[rows], self.names.iloc[rows], inputs, self.predictions[rows])
-
-
-@dataclass(frozen=True)
-class Layout:
+class Schema:
     """Which columns are inputs and of what kind, as the reference has them."""
 
     source: str
@@ -68,6 +51,8 @@ class Layout:
     titles: dict[str, str]
     # None for a column that is blank in the reference.
     kinds: dict[str, Kind | None]
+    # For numbers such as 8.795, where their own column does not show the mark.
+    decimal: DecimalMark | None = None
 
     @classmethod
     def of(cls, reference: Table, columns: Columns, task: Task) -> Self:
@@ -82,30 +67,29 @@ class Layout:
         return cls(reference.source, columns, task, dict(reference.titles), {key: kind(key) for key in keys})
 
     def inputs(self, table: Table) -> dict[str, Values]:
-        return {key: _typed(table, key, kind or kind_of(table, key)) for key, kind in self.kinds.items()}
+        return {key: typed_input(table, key, kind or kind_of(table, key)) for key, kind in self.kinds.items()}
 
     def batch(self, table: Table) -> Rows:
         self._require_same_columns(table)
-        predictions = self.task.predictions(table)
+        predictions = read_predictions(self.task, table)
         for key, column in zip(self.task.columns, predictions.T, strict=True):
             table.refuse_where(np.isnan(column), key, "is no prediction, and each row of a batch needs one")
-        id_key = self.columns.keys[0]
-        return Rows(table.rows[id_key], unique_names(table, id_key), self.inputs(table), predictions)
+        return Rows(unique_names(table, self.columns.keys[0]), self.inputs(table), predictions)
 
     def truths(self, labels: Table, batch: Rows) -> tuple[Floats, int]:
         """For each row of the batch, NaN without a label; and how many labels are of other rows."""
         id_key, _, target = self.columns.keys
         require_columns(labels, self.columns.id, self.columns.target)
-        is_same_rows = labels.rows[id_key].array.equals(batch.ids.array)
-        names = batch.names if is_same_rows else unique_names(labels, id_key)
-        positions = np.arange(len(batch)) if is_same_rows else pd.Index(batch.names).get_indexer(pd.Index(names))
+        is_same_rows = as_names(labels.rows[id_key]).array.equals(batch.ids.array)
+        names = batch.ids if is_same_rows else unique_names(labels, id_key)
+        positions = np.arange(len(batch)) if is_same_rows else pd.Index(batch.ids).get_indexer(pd.Index(names))
         if len(names) and (positions < 0).all() and labels.rows[target].count():
             raise DriftgateError(
                 f"No id in {labels.source} is in the batch: its first is {names.iloc[0]!r}, and the batch's is "
-                f"{batch.names.iloc[0]!r}. Give this batch's labels."
+                f"{batch.ids.iloc[0]!r}. Give this batch's labels."
             )
         self._require_not_the_probabilities(labels, batch, positions)
-        given, truths = self.task.truths(labels, target), np.full(len(batch), np.nan)
+        given, truths = read_truths(self.task, labels, target), np.full(len(batch), np.nan)
         truths[positions[positions >= 0]] = given[positions >= 0]
         return truths, int(np.isfinite(given[positions < 0]).sum())
 
@@ -130,12 +114,6 @@ class Layout:
                 )
 
 
-def copied_labels(count: int) -> DriftgateError:
-    return DriftgateError(
-        f"All {count:,} labels equal their predictions, so they look copied from them. Give the true values."
-    )
-
-
 def read_importance(table: Table) -> dict[str, float]:
     require_columns(table, "column", "importance")
     values = table.numbers("importance")
@@ -147,11 +125,6 @@ def require_columns(table: Table, *names: str) -> None:
     table.require_whole_rows()
     if absent := [name for name in names if column_key(name) not in table]:
         raise DriftgateError(f"{table.source} has no column {absent[0]}. It has {', '.join(table.titles.values())}.")
-
-
-def require_rows(source: str, count: int, least: int) -> None:
-    if count < least:
-        raise DriftgateError(f"{source} has too few rows to judge: {count} usable, of {least} needed.")
 
 
 def unique_names(table: Table, key: str) -> pd.Series:
@@ -166,7 +139,7 @@ def _not_inputs(columns: Columns, task: Task) -> set[str]:
     return {*columns.keys, *task.columns, *map(column_key, columns.ignored)}
 
 
-def _typed(table: Table, key: str, kind: Kind) -> Values:
+def typed_input(table: Table, key: str, kind: Kind) -> Values:
     if kind == "time":
         return np.where(table.rows[key].isna(), np.nan, 0)
     return as_floats(table, key) if kind == "numeric" else as_categories(table, key)

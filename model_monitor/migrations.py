@@ -1,0 +1,85 @@
+"""Takes over a monitor's folder that version 0.2.0 wrote, which had one file for all readings. Its files are left."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+import pandas as pd
+import pyarrow as pa
+from pydantic import BaseModel, ValidationError
+
+from drift_core.errors import DriftgateError
+from drift_core.storage import artifacts
+from drift_core.storage.folder import STORE, Folder
+from drift_core.tables import column_key
+from model_monitor.method.calendar import Calendar
+from model_monitor.method.periods import PeriodReading
+from model_monitor.records.reference import ReferenceMaker
+from model_monitor.records.store import RECORDS, PeriodFacts, PeriodRecord, Records, Trace
+from model_monitor.settings import MonitorSettings
+
+# It did not record where its rows lay, so any that the log lacks now are taken to have expired.
+_UNKNOWN_TRACE = Trace(version="0.2.0", origins={"an unknown file": 0}, tally=None)
+
+
+class _Readings(BaseModel):
+    format_version: Literal[1]
+    by_period: dict[date, tuple[str, PeriodReading]]
+
+
+@dataclass(frozen=True)
+class _Reference:
+    rows: pd.DataFrame
+    titles: dict[str, str]
+
+
+def take_over_earlier_folder(folder: Folder, records: Records, settings: MonitorSettings) -> None:
+    """The reference is written last, so a run that is killed here starts again."""
+    if any("/reference-" in name for name in folder.files_under(RECORDS)):
+        return
+    content = folder.read(f"{STORE}/fitted/reference.parquet")
+    if content is None or not artifacts.is_intact(content):
+        return
+    reference, readings = artifacts.decode(content).build(_Reference), _readings(folder)
+    assert isinstance(reference, _Reference)
+    if not _is_of_these_settings(folder, reference, readings, settings):
+        return
+
+    rows = pa.Table.from_pandas(reference.rows.rename(columns=reference.titles), preserve_index=False)
+    # It dropped the column of times, which the settings name.
+    rows = rows.append_column(settings.time, pa.nulls(len(rows), pa.string()))
+    try:
+        record = ReferenceMaker(settings, lambda: [rows], None, None, None).record(_UNKNOWN_TRACE, [])
+    except DriftgateError:  # These settings don't fit it, and the log's own reference will say why.
+        return
+    no_rows = record.rows.schema.empty_table()
+    periods = [
+        PeriodRecord(PeriodFacts(_UNKNOWN_TRACE, max(each.period, settings.reference_until), each), no_rows)
+        for each in readings
+        if each.status != "empty"
+    ]
+    records.save([[*map(records.encoded, periods), records.encoded(record)]])
+
+
+def _readings(folder: Folder) -> list[PeriodReading]:
+    with suppress(ValidationError):
+        stored = _Readings.model_validate_json(folder.read(f"{STORE}/readings.json") or b"")
+        return [reading for _, (_, reading) in sorted(stored.by_period.items())]
+    return []
+
+
+def _is_of_these_settings(
+    folder: Folder, reference: _Reference, readings: list[PeriodReading], settings: MonitorSettings
+) -> bool:
+    """monitor.json states its settings. That version removed it on any error, and then the periods must tell."""
+    if not {*map(column_key, (settings.id, settings.prediction, settings.target))} <= reference.titles.keys():
+        return False
+    with suppress(ValueError, LookupError, TypeError):
+        stated = json.loads(folder.read("monitor.json") or b"")
+        dates = [each and str(each) for each in (settings.reference_from, settings.reference_until)]
+        found = [stated["every"], stated["time_zone"], stated["reference"]["from"], stated["reference"]["until"]]
+        return found == [settings.every, settings.time_zone, *dates]
+    calendar, periods = Calendar(settings.every, settings.time_zone), [each.period for each in readings]
+    return bool(periods) and periods == calendar.periods(calendar.period_of(settings.reference_until), periods[-1])

@@ -1,0 +1,67 @@
+"""Makes a period's record, from the log, the labels and the period's earlier record."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+import pandas as pd
+
+from model_monitor.ingest.schema import Schema
+from model_monitor.method.logged_rows import LoggedRows
+from model_monitor.method.periods import PeriodJudge, PeriodReading
+from model_monitor.records.expiry import Expiry
+from model_monitor.records.merging import MergedRows
+from model_monitor.records.store import PeriodFacts, PeriodRecord, Trace
+
+
+@dataclass(frozen=True)
+class PeriodMaker:
+    schema: Schema
+    judge: PeriodJudge
+    reference_until: date
+
+    def record(
+        self,
+        period: date,
+        trace: Trace,
+        logged: LoggedRows,
+        labels: pd.DataFrame | None,
+        earlier: PeriodRecord | None,
+        expiry: Expiry | None,
+    ) -> PeriodRecord:
+        first_day = max(period, self.reference_until)
+        # Rows that a new reference took from this period have not expired.
+        expiry = expiry if earlier and earlier.facts.first_day >= first_day else None
+        before_labels = MergedRows.of(self.schema, logged, earlier and earlier.rows, expiry)
+        merged = before_labels.with_labels(self.schema, labels)
+
+        # A record that was taken over from version 0.2.0 has a reading and no rows, so it can only stand or go.
+        lost = earlier.facts.reading.rows - len(merged.period.rows) if earlier and not len(earlier.rows) else 0
+        if earlier and expiry and lost > 0:
+            reading = replace(earlier.facts.reading, label_next=())
+            return PeriodRecord(PeriodFacts(replace(trace, expired_rows=lost), first_day, reading), earlier.rows)
+
+        reading = self.judge.read(period, merged.period)
+        if earlier and merged.expired_rows:
+            reading = _with_inputs_as_before(reading, earlier.facts.reading)
+        # Labels that look copied must not stay on record when their file is taken away.
+        kept = before_labels if reading.status == "unreadable" else merged
+        rows = kept.as_table(self.schema, with_inputs=False)
+        return PeriodRecord(PeriodFacts(kept.traced(trace), first_day, reading), rows)
+
+
+def _with_inputs_as_before(reading: PeriodReading, earlier: PeriodReading) -> PeriodReading:
+    """The record has no inputs, so all that was said of them stays. So does the rest, if the verdict is as it was."""
+    if (reading.summary, reading.label_next, reading.evidence) == (
+        earlier.summary,
+        earlier.label_next,
+        earlier.evidence,
+    ):
+        return earlier
+    if reading.status == "unreadable":
+        return replace(reading, input_drift=earlier.input_drift)
+    return replace(
+        reading,
+        input_drift=earlier.input_drift,
+        broken_feed=reading.broken_feed if earlier.status == "unreadable" else earlier.broken_feed,
+        segment=earlier.segment if reading.status == "hurt" else None,
+    )
