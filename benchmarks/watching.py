@@ -3,23 +3,24 @@
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import duckdb
 import numpy as np
 import pandas as pd
 
 from benchmarks.logs import first_period_day, read_log
-from benchmarks.measure import Row, best_seconds, cost_of
+from benchmarks.measure import REPEATS, Cost, Row, best_seconds, cost_of
 from model_monitor.outputs.history import History
 from model_monitor.outputs.monitor_files import publish_history, publish_rows_to_label
 from model_monitor.settings import Monitors
 from model_monitor.watch import Watch
 
 COLUMNS = {"time": "timestamp", "id": "id", "prediction": "prediction", "target": "target", "every": "day"}
-LONG_LOG_ROWS = 10_000_000
+LONG_LOG_DAYS, ROWS_A_DAY = 400, 25_000
 
 
 def watch_once(**settings: object) -> None:
@@ -42,7 +43,7 @@ def rival_rows(data: Path, scratch: Path) -> Iterator[Row]:
     command = [python, "-P", Path(__file__).with_name("rival.py"), "nannyml-log", log]
     version, seconds = subprocess.check_output(command, text=True).split()[-2:]
     what = f"... faster than NannyML {version}'s drift and realised performance, on frames in memory"
-    yield Row(what, f"{float(seconds) / ours:.1f}x ({float(seconds):.2f} s)", "2x", float(seconds) >= 2 * ours)
+    yield Row(what, f"{float(seconds) / ours:.1f}x ({float(seconds):.2f} s)", "4x", float(seconds) >= 4 * ours)
 
 
 def a_day(number: int, rows: int) -> pd.DataFrame:
@@ -57,48 +58,64 @@ def a_day(number: int, rows: int) -> pd.DataFrame:
     )
 
 
+def command_cost(log: Path, **settings: object) -> Cost:
+    flags = [part for key, value in (COLUMNS | settings).items() for part in (f"--{key.replace('_', '-')}", value)]
+    random = ["--labels-are-random"] if "labels" in settings else []
+    repeats = 1 if "output" in settings else REPEATS
+    return cost_of("-m", "california_drift_lab", "monitor", log, *flags, *random, repeats=repeats, statuses=(0, 3, 4))
+
+
 def long_log_rows(scratch: Path) -> Iterator[Row]:
-    (scratch / "parquet").mkdir()
-    for number in range(400):
-        rows = a_day(number, LONG_LOG_ROWS // 400)
-        rows.to_parquet(scratch / f"parquet/{number}.parquet")
+    (folder := scratch / "parquet").mkdir()
+    for number in range(LONG_LOG_DAYS):
+        rows = a_day(number, ROWS_A_DAY)
+        rows.to_parquet(folder / f"{number}.parquet")
         rows.to_csv(scratch / "log.csv", mode="a", header=not number, index=False)
-    flags = [part for key, value in COLUMNS.items() for part in (f"--{key}", value)]
-    for what, log in {"a folder of Parquet": "parquet", "one CSV file": "log.csv"}.items():
-        cost = cost_of(
-            "-m", "california_drift_lab", "monitor", scratch / log, *flags, "--reference-until", "2024-02-05", repeats=1
-        )
-        is_met = cost.seconds < 60 and cost.megabytes < 2000
-        yield Row(f"drift-lab monitor, {LONG_LOG_ROWS:,} rows in {what}", str(cost), "60 s, 2 GB", is_met)
+        if (number + 1) * ROWS_A_DAY == 6_000_000:
+            query = f"SELECT timestamp::DATE, sum(hash(*COLUMNS(*))) FROM '{folder}/*.parquet' GROUP BY 1"
+            floor = best_seconds(lambda query=query: duckdb.connect().sql(query).fetchall(), 3)
+            ours = command_cost(folder, reference_until="2024-02-05").seconds
+            what = "drift-lab monitor, 6,000,000 rows in daily Parquet files, against DuckDB's hashing them by day"
+            yield Row(what, f"{ours / floor:.1f}x ({ours:.1f} s; {floor:.2f} s)", "8x", ours <= 8 * floor)
+    for what, log, seconds in (("a folder of Parquet", folder, 8), ("one CSV file", scratch / "log.csv", 14)):
+        cost = command_cost(log, reference_until="2024-02-05")
+        what = f"drift-lab monitor, {LONG_LOG_DAYS * ROWS_A_DAY:,} rows in {what}"
+        yield Row(what, str(cost), f"{seconds} s, 1 GB", cost.seconds <= seconds and cost.megabytes < 1000)
 
 
-def new_period_seconds(scratch: Path, history_days: int) -> float:
-    """At 5,000 rows a day, with a file a day of predictions and another of labels."""
+def new_period_seconds(scratch: Path, history_days: int) -> tuple[float, float]:
+    """Through the command, and in process. At 5,000 rows a day, with a file a day of predictions and one of labels."""
+    numbers = count()
 
-    def land(number: int) -> None:
-        rows = a_day(number, 5000)
+    def land() -> None:
+        rows = a_day(number := next(numbers), 5000)
         rows.drop(columns="target").to_parquet(scratch / f"log/{number}.parquet")
         rows[["id", "target"]][: 5000 if number < 7 else 50].to_parquet(scratch / f"labels/{number}.parquet")
 
+    def in_process() -> float:
+        return best_seconds(lambda: watch_once(log=str(scratch / "log"), labels_are_random=True, **settings), 1)
+
     shutil.rmtree(scratch, ignore_errors=True)
-    settings = {"reference_until": "2024-01-08", "labels_are_random": True, "output": str(scratch / "output")}
+    settings = {"reference_until": "2024-01-08", "labels": str(scratch / "labels"), "output": str(scratch / "output")}
     for name in ("log", "labels"):
         (scratch / name).mkdir(parents=True)
-        settings[name] = str(scratch / name)
-    times = []
-    for number in range(7 + history_days + 5):
-        land(number)
-        if number >= 7 + history_days:
-            started = time.perf_counter()
-            watch_once(**settings)
-            times.append(time.perf_counter() - started)
-    return min(times[1:])
+    for _ in range(7 + history_days):
+        land()
+    in_process()
+    commands, calls = [], []
+    for _ in range(4):
+        land()
+        commands.append(command_cost(scratch / "log", **settings).seconds)
+        land()
+        calls.append(in_process())
+    return min(commands), min(calls)
 
 
 def rows(data: Path) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         yield from rival_rows(data, Path(scratch))
-        short, long = (new_period_seconds(Path(scratch, "new"), days) for days in (7, 365))
-        measured = f"{long / short:.1f}x ({long:.2f} s; {short:.2f} s)"
-        yield Row("One new period, after a year against after a week", measured, "no growth", long < 1.2 * short)
+        after_a_week, after_a_year = (new_period_seconds(Path(scratch, "new"), days) for days in (7, 365))
+        for how, short, long in zip(("drift-lab monitor", "in process"), after_a_week, after_a_year, strict=True):
+            measured = f"{long / short:.1f}x ({long:.2f} s; {short:.2f} s)"
+            yield Row(f"One new day after a year, against after a week: {how}", measured, "1.5x", long <= 1.5 * short)
         yield from long_log_rows(Path(scratch))

@@ -53,7 +53,7 @@ CODE = Code(
     )
 )
 # Periods are typed together up to this size, so that small ones cost little each.
-_ROWS_AT_ONCE = 200_000
+_ROWS_AT_ONCE = 400_000
 # These settings change no period's reading.
 _NOT_SHAPING = {"log", "labels", "output", "look_every_seconds", "as_of", "label_delay_days", "max_periods_behind"}
 

@@ -4,7 +4,7 @@ It does as it is told. `Publication` and `ArtifactStore` know which files are ou
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -66,17 +66,13 @@ class Folder:
             found = (path for path in (self.root / subfolder).rglob("*") if path.is_file())
             return sorted(str(path)[len(str(self.root)) :].lstrip("/\\") for path in found)
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, content: bytes, *, is_self_checking: bool = False) -> None:
+        """A new file that checks itself need not wait for the disk: after a power cut it is found to be damaged."""
         with self.exclusive():
             if self._is_local:
-                self._write_and_rename(Path(str(self.root / name)), content)
+                self._write_and_rename(name, content, is_self_checking)
             else:
                 (self.root / name).write_bytes(content)  # A single PUT is atomic.
-
-    def write_all(self, contents: Mapping[str, bytes]) -> None:
-        with self.exclusive():
-            for name, content in contents.items():
-                self.write(name, content)
 
     def keep(self, name: str, subfolder: str = "") -> str:
         """Move a file under `kept`, to a name that is free. Returns where it now is."""
@@ -102,18 +98,21 @@ class Folder:
                         for parent in Path(name).parents[:-1]:
                             (self.root / str(parent)).rmdir()
 
-    def _write_and_rename(self, target: Path, content: bytes) -> None:
+    def _write_and_rename(self, name: str, content: bytes, is_self_checking: bool) -> None:
         # One name for all writes: the lock makes it safe, and the next write clears a killed one's remains.
-        incoming = Path(str(self.root / STORE / ".incoming"))
+        incoming, target = Path(f"{self.root}/{STORE}/.incoming"), Path(f"{self.root}/{name}")
         try:
             with incoming.open("wb") as file:
                 file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            target.parent.mkdir(parents=True, exist_ok=True)
+                if not is_self_checking or target.exists():
+                    file.flush()
+                    os.fsync(file.fileno())
+            if not target.parent.is_dir():
+                target.parent.mkdir(parents=True, exist_ok=True)
             incoming.replace(target)
-        finally:
+        except BaseException:
             incoming.unlink(missing_ok=True)
+            raise
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """A table's columns in the types that are compared, whatever type they were stored in."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,8 @@ def kind_of(table: Table, key: str) -> Kind:
     if _holds_durations(cells) or text.str.lower().isin([*_NUMBER_BY_WORD, "0", "1"]).all():
         return "numeric"
     text = text[~text.str.fullmatch(_INFINITY)]
+    if len(text) and not text.str.contains(r"[\d$]").any():
+        return "categorical"
     numbers = pd.concat(readings(text), axis="columns").bfill(axis="columns").iloc[:, 0]
     others = text[numbers.isna()]
     look_like_codes = (numbers.dropna() % 1 == 0).all() and (
@@ -81,6 +84,15 @@ def as_names(cells: pd.Series) -> pd.Series:
     return one_spelling(text).str.replace(r"^(-?\d+)[.,]0$", r"\1", regex=True)
 
 
+def as_ids(cells: pd.Series) -> pd.Series:
+    """As `as_names`, but whole numbers where that loses nothing, as it would of 007."""
+    if cells.dtype == "str" and not cells.hasnans and not cells.str.startswith(("0", "-", "+")).any():
+        with suppress(pa.ArrowInvalid):
+            pa.array(cells.iloc[:1]).cast(pa.int64())  # A cast goes on to the end before it fails.
+            return pd.Series(np.asarray(pa.array(cells).cast(pa.int64())), cells.index)
+    return cells if cells.dtype == "int64" else as_names(cells)
+
+
 def names_of(cells: pa.ChunkedArray) -> pd.Series:
     """As `as_names`. Beside a blank, pandas would make floats of whole numbers, and lose a long id's last digits."""
     if pa.types.is_integer(cells.type):
@@ -101,8 +113,8 @@ def decimal_mark_of(columns: Iterable[pd.Series]) -> DecimalMark | None:
     for cells in columns:
         if cells.dtype.kind == "f":
             shown.add(DecimalMark.POINT)
-        elif cells.dtype == "str":
-            point, comma = (values.notna() for values in readings(_sample(cells)).values())
+        elif cells.dtype == "str" and (text := _sample(cells)).str.contains(r"\d[.,]\d").any():
+            point, comma = (values.notna() for values in readings(text).values())
             # A few stray cells don't count.
             balance = int((point & ~comma).sum()) - int((comma & ~point).sum())
             shown |= {DecimalMark.POINT} if balance > 0 else {DecimalMark.COMMA} if balance < 0 else set()

@@ -1,16 +1,18 @@
 """Labels that arrive apart from the log: which row each is of, and which of several counts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from model_monitor.ingest.label_files import LABEL_COLUMNS
 
 _NO_DAY = np.iinfo(np.int32).min
+_ROWS_PER_LOOK_UP = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -72,16 +74,29 @@ def _periods_of(ids: pd.Series, stated: np.ndarray, ids_of_log: Iterable[pa.Tabl
     codes, distinct = pd.factorize(ids)
     home, is_shared = np.full(len(distinct), _NO_DAY, np.int32), np.zeros(len(distinct), bool)
     has_stated = np.bincount(codes[stated != _NO_DAY], minlength=len(distinct)) > 0
-    confirmed = [np.empty(0, np.int64)]
-    for rows in ids_of_log:
-        at = distinct.get_indexer(pd.Index(rows["id"].to_numpy(), copy=False))
-        at, days = at[at >= 0], _day_numbers(rows["period"])[at >= 0]
+    confirmed, known = [np.empty(0, np.int64)], pa.array(distinct)
+    # Each look-up first hashes all the labels, so it is worth making only for at least as many rows.
+    for rows in _in_blocks(ids_of_log, max(len(known), _ROWS_PER_LOOK_UP)):
+        at = pc.index_in(rows["id"], known)
+        at, days = at.drop_null().to_numpy(), _day_numbers(rows["period"].filter(at.is_valid()))
         home[at] = np.where(home[at] == _NO_DAY, days, home[at])
         is_shared[at[home[at] != days]] = True
         confirmed.append(_pairs(at, days)[has_stated[at]])
     is_confirmed = np.isin(_pairs(codes, stated), np.concatenate(confirmed))
     periods = np.where(is_confirmed, stated, np.where(is_shared, _NO_DAY, home)[codes])
     return periods, ((home != _NO_DAY).astype(np.int8) + is_shared)[codes]
+
+
+def _in_blocks(tables: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+    block: list[pa.Table] = []
+    size = 0
+    for table in tables:
+        block.append(table)
+        if (size := size + len(table)) >= rows:
+            yield pa.concat_tables(block)
+            block, size = [], 0
+    if block:
+        yield pa.concat_tables(block)
 
 
 def _pairs(codes: np.ndarray, days: np.ndarray) -> np.ndarray:

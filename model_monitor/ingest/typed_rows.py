@@ -14,7 +14,7 @@ from drift_core.statistics.values import Floats
 from drift_core.tables import AmbiguousNumberError, BadCellsError, DecimalMark, Table
 from drift_core.tables.cells import as_text
 from drift_core.tables.files import arrow_table
-from model_monitor.ingest.cells import as_names, unwrapped
+from model_monitor.ingest.cells import as_ids, unwrapped
 from model_monitor.ingest.schema import Schema, typed_input
 from model_monitor.ingest.tasks import read_predictions, read_truths
 from model_monitor.method.logged_rows import BadCells, LoggedRows
@@ -50,7 +50,7 @@ def typed(schema: Schema, table: Table) -> LoggedRows:
     cells = LenientCells(
         Table("the log", rows.assign(**{target: unwrapped(rows[target])}), schema.titles, decimal=schema.decimal)
     )
-    ids = rows[id_key] if rows[id_key].dtype == "int64" else as_names(rows[id_key])
+    ids = as_ids(rows[id_key])
     # Of a column that is blank in the reference, only the blanks can be compared.
     inputs = {key: cells.read(partial(typed_input, key=key, kind=kind or "time")) for key, kind in schema.kinds.items()}
     predictions, truths = (

@@ -5,6 +5,7 @@ PSI sees the bulk of a column move. What lies in a small share of rows is put to
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import special
 
 from drift_core.statistics.psi import PSI_LINE, DecileBins, psi_of_shares
 from drift_core.statistics.values import MIN_VALUES, Floats
-from model_monitor.method.rows import Kind, Values
+from model_monitor.method.rows import CategoryLookup, Kind, Values
 
 BLANKS_LINE = 0.10
 
@@ -25,6 +26,7 @@ _RARE_SHARE = 0.01
 _NEW_CATEGORIES_NAMED = 10
 # A column with fewer values, such as a weekday, can rightly hold one of them for a whole batch.
 _MANY_VALUES = 50
+_LARGEST = np.finfo(np.float64).max
 _PLACEHOLDERS = (0, -1, -99, -999, -9999)
 # A reference in which float32 and float64 are mixed has each value twice.
 _SHARE_KEPT_APART = 0.5
@@ -82,7 +84,7 @@ class ColumnProfile:
 
     def __init__(self, title: str, kind: Kind | None, values: Values, chance: float) -> None:
         self.title, self._kind, self._chance = title, kind, chance
-        self._rows, self._blanks = len(values), int(pd.isna(values).sum())
+        self._rows, self._blanks = len(values), _count_blanks(values)
         self._numbers = self._categories = None
         if self._rows - self._blanks and kind != "time":
             if isinstance(values, pd.Categorical):
@@ -92,7 +94,7 @@ class ColumnProfile:
 
     def compare(self, values: Values, *, with_ks: bool = True) -> ColumnDrift:
         """KS is only reported, and costs more than all the tests together."""
-        rows, blanks = len(values), int(pd.isna(values).sum())
+        rows, blanks = len(values), _count_blanks(values)
         sizes = self._rows - self._blanks, rows - blanks
         found = self._compare_present(values, with_ks) if sizes[1] else _Comparison()
         psi = line = None
@@ -100,7 +102,7 @@ class ColumnProfile:
             found.signs, found.obstacle = [], f"a side has fewer than {MIN_VALUES} values"
         elif found.shares and not found.obstacle:
             # On few rows noise alone passes the usual line: PSI is then about chi-squared, scaled by the sizes.
-            noise = special.chdtri(max(found.shares[0].size - 1, 1), self._chance) * (1 / sizes[0] + 1 / sizes[1])
+            noise = _chi_squared_line(max(found.shares[0].size - 1, 1), self._chance) * (1 / sizes[0] + 1 / sizes[1])
             psi, line = float(psi_of_shares(*found.shares)), max(PSI_LINE, float(noise))
             if psi > line:
                 found.signs.append(_Sign("its distribution moved"))
@@ -156,20 +158,23 @@ class _Numbers:
 
     def compare(self, values: Floats, with_ks: bool) -> _Comparison:
         old, new = self._sorted, self._in_order(values)
-        new = new[: np.searchsorted(new, np.nan)]
-        shares = np.diff(np.searchsorted(new, self._bins.edges), prepend=0, append=new.size) / new.size
+        new = new[: new.searchsorted(np.nan)]
+        starts = np.concatenate([[0], new.searchsorted(self._bins.edges), [new.size]])
+        shares = (starts[1:] - starts[:-1]) / new.size
         outside = _count_outside(new, old[0], old[-1])
         return _Comparison(
             shares=(self._bins.shares, shares),
             signs=[*self._beyond_the_range(new, outside), *self._collapsed(new), *self._apart_from_the_mode(new)],
             ks=_ks(old, new) if with_ks else None,
             out_of_range=outside,
-            infinities=int(np.isinf(new).sum()),
+            infinities=_count_outside(new, -_LARGEST, _LARGEST),
         )
 
     def _in_order(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return np.sort(values.astype(self._precision)).astype(np.float64)
+            rounded = values.astype(self._precision)
+        rounded.sort()
+        return rounded.astype(np.float64)
 
     def _beyond_the_range(self, new: Floats, outside: int) -> Iterator[_Sign]:
         old = self._sorted
@@ -184,7 +189,7 @@ class _Numbers:
 
     def _collapsed(self, new: Floats) -> Iterator[_Sign]:
         old, (value, count, _) = self._sorted, _commonest(new)
-        before = int(np.searchsorted(old, value, "right") - np.searchsorted(old, value))
+        before = int(old.searchsorted(value, "right") - old.searchsorted(value))
         rise = count / new.size - before / old.size
         if rise > 0.05 and _has_jumped(before, old.size, count, new.size, self._chance):
             is_odd = self._has_many_values and (not self._are_whole or value in _PLACEHOLDERS)
@@ -214,10 +219,10 @@ class _Categories:
         self._is_common = self._counts >= max(_RARE_SHARE * counts.sum(), 5)
         # Good and Turing's estimate: new categories are as frequent as those that were seen once.
         self._seen_once = int((self._counts == 1).sum())
-        self._last_lookup: tuple[pd.Index, NDArray[np.intp]] | None = None
+        self._lookup = CategoryLookup(self._names)
 
     def compare(self, values: pd.Categorical) -> _Comparison:
-        counts, known = _counts(values), self._positions_of(values.categories)
+        counts, known = _counts(values), self._lookup.positions_of(values.categories)
         size, old_size = int(counts.sum()), int(self._counts.sum())
         seen = np.bincount(known[known >= 0], counts[known >= 0], self._counts.size)
         new = np.flatnonzero((known < 0) & (counts > 0))
@@ -249,12 +254,10 @@ class _Categories:
             found.signs.append(_Sign("its rarer categories are far fewer than they were"))
         return found
 
-    def _positions_of(self, names: pd.Index) -> NDArray[np.intp]:
-        """The periods of one log share their categories, so the last answer is kept."""
-        lookup = self._last_lookup  # Another thread may replace it.
-        if lookup is None or lookup[0] is not names:
-            self._last_lookup = lookup = names, self._names.get_indexer(names)
-        return lookup[1]
+
+@cache
+def _chi_squared_line(degrees_of_freedom: int, chance: float) -> float:
+    return float(special.chdtri(degrees_of_freedom, chance))
 
 
 def _precision_for(reference: Floats) -> type[np.floating[Any]]:
@@ -289,19 +292,24 @@ def _has_thinned(before: NDArray[np.intp], now: Floats) -> bool:
     return bool(pairs_now > 1.5 * expected + 6 * np.sqrt(expected))
 
 
+def _count_blanks(values: Values) -> int:
+    return int(np.count_nonzero(values.codes < 0 if isinstance(values, pd.Categorical) else np.isnan(values)))
+
+
 def _counts(values: pd.Categorical) -> NDArray[np.intp]:
     return np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)[1:]
 
 
 def _commonest(ordered: Floats) -> tuple[float, int, int]:
     """The value, how often it occurs, and how many distinct values there are."""
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    lengths = np.append(starts[1:], ordered.size) - starts
-    return float(ordered[starts[lengths.argmax()]]), int(lengths.max()), starts.size
+    bounds = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]).nonzero()[0]
+    lengths = bounds[1:] - bounds[:-1]
+    longest = lengths.argmax()
+    return float(ordered[bounds[longest]]), int(lengths[longest]), lengths.size
 
 
 def _count_outside(ordered: Floats, low: float, high: float) -> int:
-    return int(np.searchsorted(ordered, low) + ordered.size - np.searchsorted(ordered, high, "right"))
+    return int(ordered.searchsorted(low) + ordered.size - ordered.searchsorted(high, "right"))
 
 
 def _middle_half(ordered: Floats) -> float:

@@ -73,7 +73,7 @@ class LoggedRows:
         """The last copy of each row counts. It takes the place of the first, and keeps an earlier copy's label."""
         rows, truths, described = self.rows, self.truths, describe_bad_cells(self.bad_cells, self.rows.ids)
         has_prediction = np.isfinite(rows.predictions).all(axis=1)
-        if has_prediction.all() and not rows.ids.hasnans and pd.Index(rows.ids, copy=False).is_unique:
+        if has_prediction.all() and _are_distinct(rows.ids):
             return PeriodRows(rows, truths, dict.fromkeys((NO_ID, NO_PREDICTION, DUPLICATE), 0), 0, described)
 
         codes, distinct = rows.ids.array.factorize()
@@ -99,6 +99,13 @@ def describe_bad_cells(bad_cells: Sequence[BadCells], ids: pd.Series) -> dict[st
         words = f"Cells of {title} that can't be used, and count as blank: {len(quoted):,}, such as {example}."
         described[words] = len(quoted)
     return described
+
+
+def _are_distinct(ids: pd.Series) -> bool:
+    """And none is missing."""
+    if ids.dtype == "str":
+        return ids.nunique() == len(ids)
+    return bool(np.diff(np.sort(ids.to_numpy())).all())
 
 
 def _joined(pieces: Sequence[Values]) -> Values:

@@ -38,6 +38,20 @@ class Rows:
         return Rows(self.ids.iloc[rows], inputs, self.predictions[rows])
 
 
+class CategoryLookup:
+    """Finds a batch's categories among the reference's."""
+
+    def __init__(self, known: pd.Index) -> None:
+        self._known, self._last = known, (known, np.arange(len(known)))
+
+    def positions_of(self, names: pd.Index) -> Positions:
+        """-1 for a new one. The periods of one log share their categories, so the last answer is kept."""
+        last = self._last  # Another thread may replace it.
+        if last[0] is not names:
+            self._last = last = names, self._known.get_indexer(names)
+        return last[1]
+
+
 def id_hashes(names: pd.Series) -> Hashes:
     """The one hash of ids. It decides which rows are asked for, so a change would orphan the labels that teams hold."""
     return np.asarray(pd.util.hash_array(names.to_numpy(dtype=object), categorize=False))

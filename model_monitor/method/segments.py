@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from drift_core.statistics.values import Floats, finite
-from model_monitor.method.rows import Values
+from model_monitor.method.rows import CategoryLookup, Values
 
 _LEVELS = np.linspace(0, 1, 21)[1:-1]
 _MOST_ROWS, _FEWEST_LABELS = 0.6, 5
@@ -37,7 +37,7 @@ class SegmentFinder:
 
     def __init__(self, title: str, values: Values, z: Floats) -> None:
         self.title = title
-        self._names = values.categories if isinstance(values, pd.Categorical) else None
+        self._names = CategoryLookup(values.categories) if isinstance(values, pd.Categorical) else None
         numbers = np.empty(0) if isinstance(values, pd.Categorical) else finite(values[:: z.size // 50_000 + 1])
         self._edges = np.unique(np.quantile(numbers, _LEVELS, method="higher")) if numbers.size else numbers
         if numbers.size and self._edges[0] == numbers.min() < numbers.max():  # So that a rare flag is a segment too.
@@ -49,7 +49,7 @@ class SegmentFinder:
         """The best score, how many segments were tried, and the best. Each row stands for a `share` of the batch."""
         bins, count = self._bins(values)
         sums = [np.bincount(bins, each, count).astype(float) for each in (None, share, share * z, (share * z) ** 2)]
-        old = [self._aligned(each, values) for each in (self._loss, self._square)]
+        old = self._usual_by_bin(values)
         labels, rows, loss, square, old_loss, old_square = (self._by_segment(each) for each in (*sums, *old))
 
         # A harm that is spread evenly leaves each segment's share of the loss as it was.
@@ -73,11 +73,12 @@ class SegmentFinder:
             return values.codes.astype(np.intp) + 1, len(values.categories) + 1
         return np.where(np.isnan(values), 0, np.searchsorted(self._edges, values, "right") + 1), self._edges.size + 2
 
-    def _aligned(self, by_bin: Floats, values: Values) -> Floats:
-        """In the batch's bins. A category that the reference lacks had no loss there."""
+    def _usual_by_bin(self, values: Values) -> list[Floats]:
+        """The losses and their squares, in the batch's bins. A category that the reference lacks had none there."""
         if self._names is None or not isinstance(values, pd.Categorical):
-            return by_bin
-        return np.append(by_bin[0], np.append(by_bin[1:], 0)[self._names.get_indexer(values.categories)])
+            return [self._loss, self._square]
+        known = self._names.positions_of(values.categories)
+        return [np.append(each[0], np.append(each[1:], 0)[known]) for each in (self._loss, self._square)]
 
     def _by_segment(self, by_bin: Floats) -> Floats:
         """Each category; or the blanks, all below each edge, and all from each edge on."""
@@ -89,7 +90,7 @@ class SegmentFinder:
     def _conditions(self, values: Values) -> Iterator[str]:
         yield "is blank"
         if isinstance(values, pd.Categorical):
-            yield from (f"is {name}" for name in values.categories)
+            yield from (f"is {name}" for name in values.categories.tolist())
         yield from (f"is below {edge:.6g}" for edge in self._edges)
         yield from (f"is {edge:.6g} or more" for edge in self._edges)
 

@@ -134,7 +134,9 @@ class Records:
         _ = self._catalogue  # This moves damaged and foreign files out of the way.
         written: dict[str, Any] = {}
         for batch in batches:
-            self._folder.write_all({each.name: each.content for each in batch})
+            with self._folder.exclusive():
+                for each in batch:
+                    self._folder.write(each.name, each.content, is_self_checking=True)
             written |= {each.name: each.facts for each in batch}
         self._refresh(written)
 

@@ -218,10 +218,10 @@ class World:
     def kill(self):
         writes, write = count(self.random.integers(-12, 0)), Folder.write
 
-        def write_or_die(*arguments):
+        def write_or_die(*arguments, **options):
             if next(writes) >= 0:
                 raise SystemExit(9)
-            write(*arguments)
+            write(*arguments, **options)
 
         with pytest.MonkeyPatch.context() as patch, suppress(SystemExit):
             patch.setattr(Folder, "write", write_or_die)
