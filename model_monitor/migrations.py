@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
@@ -14,6 +14,7 @@ from drift_core.errors import DriftgateError
 from drift_core.storage import artifacts
 from drift_core.storage.folder import STORE, Folder
 from drift_core.tables import column_key
+from model_monitor.ingest.survey import Tally
 from model_monitor.method.calendar import Calendar
 from model_monitor.method.periods import PeriodReading
 from model_monitor.records.reference import ReferenceMaker
@@ -21,7 +22,11 @@ from model_monitor.records.store import RECORDS, PeriodFacts, PeriodRecord, Reco
 from model_monitor.settings import MonitorSettings
 
 # It did not record where its rows lay, so any that the log lacks now are taken to have expired.
-_UNKNOWN_TRACE = Trace(version="0.2.0", origins={"an unknown file": 0}, tally=None)
+_UNKNOWN_TRACE = Trace(
+    version="0.2.0",
+    origins={"an unknown file": Tally(rows=2**62, earliest=0, latest=0, digest=0, moment=0)},
+    tally=None,
+)
 
 
 class _Readings(BaseModel):
@@ -56,7 +61,12 @@ def take_over_earlier_folder(folder: Folder, records: Records, settings: Monitor
         return
     no_rows = record.rows.schema.empty_table()
     periods = [
-        PeriodRecord(PeriodFacts(_UNKNOWN_TRACE, max(each.period, settings.reference_until), each), no_rows)
+        PeriodRecord(
+            PeriodFacts(
+                replace(_UNKNOWN_TRACE, labels_apart=each.labels_used), max(each.period, settings.reference_until), each
+            ),
+            no_rows,
+        )
         for each in readings
         if each.status != "empty"
     ]

@@ -75,6 +75,8 @@ class MonitorSettings(BaseModel):
     # How late labels normally are, and how many periods the log or its labels may be behind after that.
     label_delay_days: int = Field(0, ge=0, le=3650)
     max_periods_behind: int | None = Field(None, ge=0, le=365)
+    # Fewer are a trickle. By default that follows from the usual number.
+    min_rows_per_period: int | None = Field(None, ge=1)
     # The day that is taken for today, to replay an old log.
     as_of: date | None = Field(None, ge=date(1700, 1, 1), le=date(2255, 1, 1))
 

@@ -55,7 +55,16 @@ CODE = Code(
 # Periods are typed together up to this size, so that small ones cost little each.
 _ROWS_AT_ONCE = 400_000
 # These settings change no period's reading.
-_NOT_SHAPING = {"log", "labels", "output", "look_every_seconds", "as_of", "label_delay_days", "max_periods_behind"}
+_NOT_SHAPING = {
+    "log",
+    "labels",
+    "output",
+    "look_every_seconds",
+    "as_of",
+    "label_delay_days",
+    "max_periods_behind",
+    "min_rows_per_period",
+}
 
 
 @dataclass(frozen=True)
@@ -183,7 +192,7 @@ class Watch:
                     *notes_on_parts("log", self.log.index.summaries),
                     *notes_on_parts("labels", self.labels.index.summaries),
                 ]
-                raise type(error)(" ".join([str(error), *causes])) from None
+                raise type(error)(" ".join([*causes, str(error)])) from None
             trace = replace(earlier.facts.trace, version=trace.version)
             record = replace(
                 earlier, facts=replace(earlier.facts, trace=trace, log=self.settings.log_identity, fault=str(error))

@@ -106,8 +106,10 @@ class Publication(Generic[Basis]):
         return self.folder.read(name) == content
 
     def _require_room(self, names: Iterable[str]) -> None:
+        # With no lock, another run may write or remove a file meanwhile. It records each before it writes it.
+        there = [name for name in names if self.folder.has(name)]
         ours = self.present()
-        foreign = [name for name in names if name not in ours and self.folder.has(name)]
+        foreign = [name for name in there if name not in ours and self.folder.has(name)]
         self.folder.require_room([*self.files, self._record_name], foreign)
 
     def _clear(self, names: Sequence[str]) -> None:
@@ -121,7 +123,8 @@ class Publication(Generic[Basis]):
         """Keep those of the files that may hold a person's work."""
         unchecked = []
         for name in names:
-            if (content := self.folder.read(name)) is None or sha256(content) in hashes[name]:
+            content = self.folder.read(name) if name in hashes else None
+            if content is None or sha256(content) in hashes[name]:
                 continue
             if hashes[name]:
                 notices.warning(f"{name} was changed after it was written. It is kept as {self.folder.keep(name)}.")

@@ -51,6 +51,9 @@ def monitor(
     max_periods_behind: Annotated[
         int | None, Option(metavar="N", help="Further behind, it is blind; 4 days or 2 longer periods by default.")
     ] = None,
+    min_rows_per_period: Annotated[
+        int | None, Option(metavar="N", help="Fewer are a trickle; a tenth of the usual by default.")
+    ] = None,
     as_of: Annotated[
         datetime | None,
         Option(metavar="DATE", formats=["%Y-%m-%d"], help="Take this day for today, to replay an old log."),
@@ -144,10 +147,8 @@ def _show(history: "History", judged: int) -> None:
         ],
     )
     say()
-    unreadable = [f"{each.period}: {each.summary}" for each in history.readings if each.status == "unreadable"]
-    counted = [f"Periods that can't be read: {len(unreadable):,}. {unreadable[0]}"] if unreadable else []
     latest = [f"{each.period}: {' '.join(each.notes)}" for each in history.readings[-_PERIODS_SHOWN:] if each.notes]
-    for note in (*history.notes, *counted, *latest[-1:]):
+    for note in (*history.notes, *latest[-1:]):
         say(note, style="yellow")
     say(history.summary, style="bold")
     if history.labels_wanted:

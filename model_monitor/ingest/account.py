@@ -60,7 +60,10 @@ def notes_on_matching(match: MatchSummary) -> Iterator[str]:
             "id, or keep the first column of to_label.csv."
         )
     if match.corrected:
-        yield f"Labels that a later one corrected: {match.corrected:,}."
+        yield (
+            f"Labels that a later one corrected: {match.corrected:,}. Without label_time, every line of a file has the "
+            "time of that file's last change."
+        )
     if match.disputed:
         yield (
             f"Rows that have two labels, of which neither is used: {match.disputed:,}. Nothing says which is the "
@@ -68,32 +71,54 @@ def notes_on_matching(match: MatchSummary) -> Iterator[str]:
         )
 
 
-def rows_not_accounted_for(log: Log, recent: Sequence[date]) -> Iterator[str]:
-    """Losses among the `recent` periods. Older ones stay in the notes, but don't keep a monitor blind for ever."""
-    summaries, reached = log.index.summaries, REFERENCE
+def rows_not_accounted_for(log: Log, recent: Sequence[date], future: date) -> Iterator[str]:
+    """Losses among the `recent` periods. Older ones stay in the notes, but don't keep a monitor blind for ever.
+
+    No row can rightly be of the period `future`, or of a later one.
+    """
+    summaries, ages = log.index.summaries, _periods_reached(log.index.summaries, recent[-1])
     has_gap = any(period not in log.holdings and period < max(log.holdings, default=period) for period in recent[:-1])
     lost: Counter[date] = Counter()
-    places: dict[date, str] = {}
-    for name, summary in sorted(summaries.items(), key=lambda each: each[1].modified or 0):
-        # A file with no dated row is of about the period that the log had reached when the file was written.
-        reached = max([reached, *(period for period in summary.tallies if period <= recent[-1])])
-        is_unfinished = time() - (summary.modified or 0) < _SECONDS_TO_FINISH_A_FILE
-        if summary.fault and (summary.modified is None or (reached in recent and (has_gap or not is_unfinished))):
+    places: Counter[str] = Counter()
+    for name, summary in summaries.items():
+        if summary.fault and ages[name] in recent and (has_gap or not _is_unfinished(summary)):
             yield f"{name} can't be read: {summary.fault}. Mend it, or take it out of the log."
+        by_period = Counter(summary.lost if summary.tallies else {ages[name]: sum(summary.lost.values())})
+        by_period[ages[name]] += sum(tally.rows for period, tally in summary.tallies.items() if period >= future)
+        lost += by_period
+        places[f"{name}: {summary.hint}" if summary.hint else name] = sum(by_period[each] for each in set(recent))
 
-        by_period = summary.lost if summary.tallies else {reached: sum(summary.lost.values())}
-        # A table's undated rows have no age at all, so they are weighed against the whole table.
-        if summary.modified is None and not summary.tallies:
-            is_many = by_period[reached] > MOST_ROWS_LOST * sum(each.lines for each in summaries.values())
-            by_period = by_period if is_many else {}
-        lost.update(by_period)
-        places |= {each: f"{name}: {summary.hint}" if summary.hint else name for each in by_period if by_period[each]}
+    if any(lost[each] > max(MOST_ROWS_LOST * (lost[each] + log.rows_in(each)), 1) for each in recent):
+        yield (
+            f"{places.total():,} lines of the log are damaged, or have no believable time. "
+            f"Mend them, first in {places.most_common(1)[0][0]}."
+        )
 
-    too_many = [each for each in recent if lost[each] > max(MOST_ROWS_LOST * (lost[each] + log.rows_in(each)), 1)]
-    if too_many:
-        count = sum(lost[each] for each in set(recent))
-        place = places[too_many[-1]]
-        yield f"{count:,} recent lines of the log are damaged or have no readable time. Mend them in {place}."
+
+def labels_not_read(summaries: Summaries) -> Iterator[str]:
+    """The latest file of labels, if it can't be read."""
+    files = [(name, each) for name, each in summaries.items() if not _is_unfinished(each) or not each.fault]
+    for name, summary in sorted(files, key=lambda each: each[1].modified or 0)[-1:]:
+        if summary.fault:
+            yield f"The labels in {name} can't be read: {summary.fault}. Mend the file, or take it away."
+
+
+def _periods_reached(summaries: Summaries, last: date) -> dict[str, date]:
+    """About how old each part is: the period that the log had reached with it, by the files' times or by their names.
+
+    That is all there is to date a line with no time by. A table's undated rows come last, and so count as new.
+    """
+    found = dict.fromkeys(summaries, REFERENCE)
+    for names in ([*summaries], sorted(summaries, key=lambda name: summaries[name].modified or 0)):
+        reached = REFERENCE
+        for name in names:
+            reached = max([reached, *(period for period in summaries[name].tallies if period <= last)])
+            found[name] = max(found[name], reached)
+    return found
+
+
+def _is_unfinished(summary: PartSummary) -> bool:
+    return time() - (summary.modified or 0) < _SECONDS_TO_FINISH_A_FILE
 
 
 def _some_of(names: list[str]) -> str:

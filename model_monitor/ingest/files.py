@@ -15,8 +15,8 @@ from drift_core.errors import DriftgateError
 from drift_core.storage.listing import ListedFile, list_files
 from drift_core.tables import column_key
 from model_monitor.ingest import engine
-from model_monitor.ingest.formats import Wanted, read_file
-from model_monitor.ingest.parts import Account, Part
+from model_monitor.ingest.formats import read_file
+from model_monitor.ingest.parts import Account, Part, Wanted
 
 _HIDDEN = re.compile(r"(^|/)[._~]|_\$folder\$$")
 _ROTATED = re.compile(r"(.*[a-z])\.(\d{1,3})(\.(gz|bz2|xz|zst))?")

@@ -5,7 +5,6 @@ import gzip
 import lzma
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,7 +20,7 @@ from drift_core.tables.grid import NoHeaderError
 from model_monitor.ingest import engine
 from model_monitor.ingest.csv_files import PlainCsv
 from model_monitor.ingest.json_files import read_json
-from model_monitor.ingest.parts import DAMAGED, Account, NotALogError
+from model_monitor.ingest.parts import DAMAGED, Account, NotALogError, Wanted
 
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -35,14 +34,6 @@ _DELIMITED = (".csv", ".tsv")
 _PACKED_TABLES = (*WORKBOOKS, ".zip")
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """The keys of the columns that the settings name. A file that has none of them is no part of the log."""
-
-    known: tuple[str, ...]
-    ids: tuple[str, ...]
-
-
 def read_file(path: Path, name: str, wanted: Wanted, account: Account) -> Iterator[Relation]:
     """`path` is the file on this machine, and `name` the one that it has in the log."""
     with path.open("rb") as file:
@@ -50,7 +41,7 @@ def read_file(path: Path, name: str, wanted: Wanted, account: Account) -> Iterat
     endings = PurePosixPath(name.lower()).suffixes
     ending = next((each for each in reversed(endings) if each in (*PARQUET, *_JSON, *_DELIMITED, *_PACKED_TABLES)), "")
 
-    if not start.strip():
+    if not start.strip() and ending not in PARQUET:
         return
     if unpack := next((opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None):
         with TemporaryDirectory() as scratch:
@@ -58,7 +49,7 @@ def read_file(path: Path, name: str, wanted: Wanted, account: Account) -> Iterat
     elif start.startswith(b"PAR1") or ending in PARQUET:
         yield from _read_parquet(path, account)
     elif _STARTS_AS_JSON.match(start) or ending in _JSON:
-        yield from read_json(path, wanted.ids, account)
+        yield from read_json(path, wanted, account)
     elif ending not in _PACKED_TABLES and (plain := PlainCsv.of(path, wanted.known)):
         yield from plain.read(account)
     elif ending or ".txt" in endings:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -12,23 +12,23 @@ from duckdb import DuckDBPyRelation as Relation
 
 from drift_core.tables import column_key
 from model_monitor.ingest import engine
-from model_monitor.ingest.parts import Account
+from model_monitor.ingest.parts import Account, Wanted
 
 _BLOCK_CHARACTERS = 2**24
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 _NEXT_OBJECT = re.compile(r"\n|(?<=\})(?=\{)|\Z")
-_NUMBERS = {"DOUBLE", "BIGINT", "UBIGINT"}
+_NUMBERS = {"DOUBLE", "BIGINT", "UBIGINT", "NULL"}
 
 _Keys = tuple[str, ...]
 
 
-def read_json(path: Path, id_keys: Collection[str], account: Account) -> Iterator[Relation]:
+def read_json(path: Path, wanted: Wanted, account: Account) -> Iterator[Relation]:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         blocks = iter(lambda: file.readlines(_BLOCK_CHARACTERS), [])
-        yield from read_objects(blocks, id_keys, account)
+        yield from read_objects(blocks, wanted, account)
 
 
-def read_objects(blocks: Iterable[list[str]], id_keys: Collection[str], account: Account) -> Iterator[Relation]:
+def read_objects(blocks: Iterable[list[str]], wanted: Wanted, account: Account) -> Iterator[Relation]:
     """From blocks of lines. An object counts as a line."""
     with engine.connect() as database:
         for lines in blocks:
@@ -39,7 +39,7 @@ def read_objects(blocks: Iterable[list[str]], id_keys: Collection[str], account:
             else:
                 objects = list(_whole_objects(zip(lines, is_object, strict=True), account))
                 texts = database.from_arrow(pa.table({"text": pa.array(objects, pa.large_string())}))
-            yield _as_columns(texts, id_keys)
+            yield _as_columns(texts, wanted)
 
 
 def _whole_objects(lines: Iterable[tuple[str, bool]], account: Account) -> Iterator[str]:
@@ -66,19 +66,21 @@ def _objects_in(text: str) -> Iterator[str | None]:
         yield text[start:end] if isinstance(value, dict) else None
 
 
-def _as_columns(texts: Relation, id_keys: Collection[str]) -> Relation:
+def _as_columns(texts: Relation, wanted: Wanted) -> Relation:
     """Cells come out as text, so that a long id keeps its digits. Fractions don't, as their mark is surely a point."""
     kinds: dict[_Keys, set[str]] = defaultdict(set)
     for (structure,) in sorted(texts.project("json_structure(text)").distinct().fetchall()):
         for keys, kind in _leaves(json.loads(structure), ()):
-            kinds[keys].add(kind)
+            # An object that is null in some rows is no column of its own.
+            if kind != "NULL" or column_key(".".join(keys)) in wanted.known:
+                kinds[keys].add(kind)
     engine.require_few_columns(len(kinds))
 
     titles: dict[str, str] = {}
     cells: dict[str, list[str]] = defaultdict(list)
     for position, keys in enumerate(kinds, 1):
         key = column_key(title := ".".join(keys))
-        are_fractions = "DOUBLE" in kinds[keys] and kinds[keys] <= _NUMBERS and key not in id_keys
+        are_fractions = "DOUBLE" in kinds[keys] and kinds[keys] <= _NUMBERS and key not in wanted.ids
         titles.setdefault(key, title)
         cells[key].append(f"CAST(cells[{position}] AS DOUBLE)" if are_fractions else f"cells[{position}]")
     if not (named := [(titles[key], spellings) for key, spellings in cells.items() if key]):
@@ -94,9 +96,8 @@ def _first_of(spellings: list[str]) -> str:
 
 
 def _leaves(structure: object, keys: _Keys) -> Iterator[tuple[_Keys, str]]:
-    """A key that is always null, or an empty object, is no column."""
     if isinstance(structure, dict):
         for key, inner in structure.items():
             yield from _leaves(inner, (*keys, key))
-    elif structure not in ("NULL", "JSON"):
+    elif structure != "JSON":
         yield keys, str(structure)

@@ -11,7 +11,7 @@ from drift_core.tables.cells import as_text
 from drift_core.tables.spreadsheet import without_guards
 from model_monitor.ingest import engine
 from model_monitor.ingest.cells import decimal_mark_of, names_of, unwrapped
-from model_monitor.ingest.parts import Part
+from model_monitor.ingest.parts import NotALogError, Part
 from model_monitor.ingest.sources import wanted_in_labels
 from model_monitor.ingest.survey import PartReader, PartSummary
 from model_monitor.ingest.times import local_times
@@ -52,11 +52,11 @@ def read_labels(part: Part, settings: MonitorSettings) -> tuple[PartSummary, pa.
 
     def use(cells: pa.Table, digests: Hashes) -> int:
         ids, truths = engine.column(cells, *wanted.ids), engine.column(cells, column_key(settings.target))
-        if ids is None:
-            raise DriftgateError(f"it has no column {settings.label_id or settings.id}. Name its id with --label-id")
-        if truths is None:
-            truths = pa.chunked_array([pa.nulls(len(cells), pa.string())])
-            reader.summary.hint = f"it has no {settings.target}, only {', '.join(cells.column_names[:40])}"
+        if ids is None and truths is None:
+            raise NotALogError
+        if ids is None or truths is None:
+            lacking = settings.target if truths is None else f"{settings.label_id or settings.id} (see --label-id)"
+            raise DriftgateError(f"it has no column {lacking}, only {', '.join(cells.column_names[:40])}")
         if settings.label_time and engine.column(cells, column_key(settings.label_time)) is None:
             reader.summary.hint = f"it has no {settings.label_time}, so its labels go by the file's time"
         names = names_of(ids)

@@ -25,8 +25,8 @@ class Holding:
 
     tally: Tally
     parts: list[str]
-    # The time of its earliest row in each file. A table counts as one file, with no name.
-    origins: dict[str, int]
+    # Its rows in each file. A table counts as one file, with no name.
+    origins: dict[str, Tally]
 
 
 class Log:
@@ -59,7 +59,7 @@ class Log:
                 earlier = found.get(period)
                 parts, origins = (earlier.parts, earlier.origins) if earlier else ([], {})
                 parts.append(name)
-                origins[origin] = min(origins.get(origin, tally.earliest), tally.earliest)
+                origins[origin] = origins[origin].then(tally) if origin in origins else tally
                 found[period] = Holding(earlier.tally.then(tally) if earlier else tally, parts, origins)
         return found
 

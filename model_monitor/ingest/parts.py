@@ -16,6 +16,14 @@ class NotALogError(Exception):
     """The file holds something else, such as a manifest."""
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """The keys of the columns that the settings name. A file that has none of them is no part of the log."""
+
+    known: tuple[str, ...]
+    ids: tuple[str, ...]
+
+
 @dataclass
 class Account:
     """What a reader finds out about a part while it reads. It counts the lines itself, apart from DuckDB's rows."""

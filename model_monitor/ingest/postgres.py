@@ -12,9 +12,8 @@ from duckdb import DuckDBPyRelation as Relation
 from drift_core.database import database_url, first_line_of
 from drift_core.errors import DriftgateError
 from drift_core.tables import column_key
-from model_monitor.ingest.formats import Wanted
 from model_monitor.ingest.json_files import read_objects
-from model_monitor.ingest.parts import Account, Part
+from model_monitor.ingest.parts import Account, Part, Wanted
 
 _ROWS_PER_BLOCK = 50_000
 # Beyond these, as at infinity, a time has no day.
@@ -65,7 +64,7 @@ class PostgresTable:
             query = query.where(self._has_day.is_not(True))
         with self._connected() as database:
             rows = database.execution_options(yield_per=_ROWS_PER_BLOCK).execute(query).scalars()
-            yield from read_objects(map(list, rows.partitions()), self._wanted.ids, account)
+            yield from read_objects(map(list, rows.partitions()), self._wanted, account)
 
     @contextmanager
     def _connected(self) -> Iterator[sql.Connection]:

@@ -10,8 +10,7 @@ from drift_core.storage.listing import list_files
 from drift_core.storage.publication import was_edited
 from drift_core.tables import column_key
 from model_monitor.ingest.files import as_part, parts_of_folder
-from model_monitor.ingest.formats import Wanted
-from model_monitor.ingest.parts import Part
+from model_monitor.ingest.parts import Part, Wanted
 from model_monitor.ingest.sample import sample_part
 from model_monitor.settings import MonitorSettings
 

@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 from drift_core.tables import column_key
 from model_monitor.ingest import engine
 from model_monitor.ingest.cells import names_of
-from model_monitor.ingest.formats import Wanted
-from model_monitor.ingest.parts import DAMAGED, EMPTY, NO_TIME, Account, NotALogError, Part
+from model_monitor.ingest.parts import DAMAGED, EMPTY, NO_TIME, Account, NotALogError, Part, Wanted
 from model_monitor.ingest.sources import wanted_in_log
 from model_monitor.ingest.spool import Place, Spool
 from model_monitor.ingest.times import Times, local_times
@@ -25,6 +24,8 @@ from model_monitor.settings import MonitorSettings
 # Two periods that lie before all others: the rows that are older than the reference, and the reference's own.
 TOO_OLD, REFERENCE = date(1, 1, 1), date(1, 1, 2)
 
+# A clock that was never set, or seconds that were taken for milliseconds. Such rows must not join the reference.
+_CLOCK_UNSET = date(1969, 12, 31), date(1970, 1, 31)
 _LARGEST = 2**64
 
 
@@ -169,6 +170,9 @@ class LogSurvey:
     def _periods(self, days: Days) -> Days:
         settings, counts = self._settings, self._reader.summary.reference_rows
         periods = Calendar(settings.every, settings.time_zone).first_days(days).copy()
+        if settings.reference_until.year >= 2000 and (settings.reference_from or date.max) > _CLOCK_UNSET[1]:
+            is_unset = (days >= np.datetime64(_CLOCK_UNSET[0])) & (days <= np.datetime64(_CLOCK_UNSET[1]))
+            days, periods = (np.where(is_unset, np.datetime64("NaT"), each) for each in (days, periods))
         is_too_old = days < np.datetime64(settings.reference_from or TOO_OLD)
         is_reference = (days < np.datetime64(settings.reference_until)) & ~is_too_old
         for period, count in zip(*np.unique(periods[is_reference], return_counts=True), strict=True):
@@ -184,7 +188,7 @@ class LogSurvey:
             self._reader.summary.hint = f"it has no column {name}, only {', '.join(cells.column_names[:40])}"
         elif len(given := pc.drop_null(column)):
             self._reader.summary.hint = (
-                f"{given[:1].cast(pa.string())[0].as_py()[:80]!r} in {name} is not a time such as "
+                f"{given[:1].cast(pa.string())[0].as_py()[:80]!r} in {name} is not a believable time such as "
                 "2024-03-31T14:00:00Z. For another form give --time-format, such as '%d/%m/%Y %H:%M'"
             )
 

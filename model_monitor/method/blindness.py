@@ -44,6 +44,8 @@ class Deadlines:
     today: date
     label_delay_days: int
     max_periods_behind: int | None
+    # Takes the place of the rules for a trickle.
+    min_rows_per_period: int | None = None
 
     @property
     def allowed(self) -> int:
@@ -51,11 +53,11 @@ class Deadlines:
         return default if self.max_periods_behind is None else self.max_periods_behind
 
     def lag_of_log(self, first: date, supplies: Sequence[Supply], usual_rows: float | None) -> Lag:
-        """`supplies` may end with the period under way. `usual_rows` are those of a period of the reference."""
+        """`usual_rows` are those of a period of the reference."""
         usual_sizes, behind_since, rows = [usual_rows] if usual_rows else [], None, 0
         for each in supplies:
             # A trickle never counts as usual, or a long one would end the blindness that it caused.
-            if each.rows and not (usual_sizes and _is_trickle(each.rows, median(usual_sizes))):
+            if each.rows and each.rows >= self._fewest_rows(usual_sizes):
                 bisect.insort(usual_sizes, each.rows)
                 behind_since, rows = each.period, 0
             else:
@@ -67,17 +69,18 @@ class Deadlines:
         """The first day on which the log is too far behind, if no more rows come."""
         return self.calendar.shifted(lag.first, self.allowed + 1)
 
-    def log_is_behind(self, lag: Lag) -> str | None:
+    def log_is_behind(self, lag: Lag, *, has_resumed: bool = False) -> str | None:
         if lag.periods <= self.allowed:
             return None
         every = self.calendar.every
-        found = f"has stopped: it has no rows from {lag.first} on"
+        found, cure = f"has stopped: it has no rows from {lag.first} on", "Check the job that writes the log."
         if lag.rows:
-            found = (
-                f"has fallen to a trickle: it has {lag.rows:,} rows from {lag.first} on, and one {every} usually has "
-                f"{lag.usual_rows:,.0f}"
-            )
-        return f"The log {found}. {self._how_far(lag.periods)} Check the job that writes the log."
+            usual = f", and one {every} usually has {lag.usual_rows:,.0f}" if lag.usual_rows else ""
+            found = f"has fallen to a trickle: it has {lag.rows:,} rows from {lag.first} on{usual}"
+            cure += " If so few rows are the new normal, set min_rows_per_period."
+        elif has_resumed:
+            found, cure = f"had stopped from {lag.first} on", f"It has rows again, to be judged when this {every} ends."
+        return f"The log {found}. {self._how_far(lag.periods)} {cure}"
 
     def labels_are_behind(self, supplies: Sequence[Supply]) -> str | None:
         last_labelled = max((each.period for each in supplies if each.has_labels), default=date.min)
@@ -92,13 +95,13 @@ class Deadlines:
             "label_delay_days."
         )
 
+    def _fewest_rows(self, usual_sizes: Sequence[float]) -> float:
+        usual = median(usual_sizes) if usual_sizes else 0
+        return self.min_rows_per_period or max(TRICKLE_SHARE * usual, min(MIN_VALUES, SMALL_TRICKLE_SHARE * usual))
+
     def _ended_since(self, first: date, day: date) -> int:
         return max(len(self.calendar.periods(first, self.calendar.period_of(day))) - 1, 0)
 
     def _how_far(self, periods: int) -> str:
         unit = f"{self.calendar.every}{'' if periods == 1 else 's'}"
         return f"That is {periods:,} {unit} behind, and the limit is {self.allowed}."
-
-
-def _is_trickle(rows: int, usual: float) -> bool:
-    return rows < TRICKLE_SHARE * usual or rows < min(MIN_VALUES, SMALL_TRICKLE_SHARE * usual)

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from drift_core.storage.encoding import fingerprint
-from model_monitor.ingest.account import notes_on_matching, notes_on_parts, rows_not_accounted_for
+from model_monitor.ingest.account import labels_not_read, notes_on_matching, notes_on_parts, rows_not_accounted_for
 from model_monitor.ingest.survey import REFERENCE
 from model_monitor.method.blindness import Deadlines, Lag, Supply
 from model_monitor.method.periods import PeriodReading
@@ -65,16 +65,17 @@ class History:
             causes = [" ".join(["The log has no rows that can be read.", *notes_on_parts("log", log.index.summaries)])]
         else:
             causes = [*filter(None, [reference.fault if reference else None, self.broken_feed])]
-        behind = self._deadlines.log_is_behind(self.lag), self._deadlines.labels_are_behind(self._supplies)
-        return [*causes, *filter(None, behind if reference else ())]
+            causes += labels_not_read(watch.labels.index.summaries)
+        causes += (_damaged_record(name) for name in self._damaged_records if not self._log_has_all_of(name))
+        log_is_behind = self._deadlines.log_is_behind(self.lag, has_resumed=watch.under_way in log.holdings)
+        behind = (log_is_behind, self._deadlines.labels_are_behind(self._supplies)) if reference else ()
+        return [*causes, *filter(None, behind)]
 
     @cached_property
     def lag(self) -> Lag:
-        watch, reference = self.watch, self.watch.records.reference
-        so_far = Supply(watch.under_way, watch.log.rows_in(watch.under_way), has_labels=False)
-        return self._deadlines.lag_of_log(
-            watch.first_period, [*self._supplies, so_far], reference.usual_rows if reference else None
-        )
+        reference = self.watch.records.reference
+        usual_rows = reference.usual_rows if reference else None
+        return self._deadlines.lag_of_log(self.watch.first_period, self._supplies, usual_rows)
 
     @property
     def out_of_date_on(self) -> date | None:
@@ -91,11 +92,18 @@ class History:
 
     @cached_property
     def broken_feed(self) -> str | None:
-        """In the latest period, or among the lines where the log ends."""
-        watch = self.watch
-        latest = [f"{each.period}: {each.broken_feed}" for each in self.readings[-1:] if each.broken_feed]
-        recent = [each.period for each in self.readings[-self._deadlines.allowed - 1 :]] or [REFERENCE]
-        return " ".join([*latest, *rows_not_accounted_for(watch.log, [*recent, watch.under_way])]) or None
+        """In the latest period, in the latest that has labels, or among the lines where the log ends."""
+        watch, window = self.watch, self.readings[-self._deadlines.allowed - 1 :]
+        labelled = [each for each in self.readings if each.labels_used or each.status == "unreadable"]
+        latest = {each.period: each for each in [*labelled[-1:], *self.readings[-1:]]}
+        broken = [
+            f"{period}: {each.broken_feed} Check what writes the log and its labels."
+            for period, each in latest.items()
+            if each.broken_feed and (each.status == "unreadable" or each is self.readings[-1])
+        ]
+        recent = [*([each.period for each in window] or [REFERENCE]), watch.under_way]
+        future = date.max if watch.settings.as_of else watch.calendar.shifted(watch.under_way, 2)
+        return " ".join([*broken, *rows_not_accounted_for(watch.log, recent, future)]) or None
 
     @cached_property
     def notes(self) -> list[str]:
@@ -105,7 +113,9 @@ class History:
             *notes_on_parts("labels", watch.labels.index.summaries),
             *notes_on_matching(watch.labels.summary),
             *(reference.notes if reference else ()),
-            *self._notes_on_the_ends(),
+            *map(_damaged_record, self._damaged_records),
+            *self._notes_on_periods(),
+            *self._notes_on_records(),
         ]
 
     @cached_property
@@ -136,7 +146,11 @@ class History:
         if alarm := self.alarm:
             return f"ALARM: evidence of harm has built up since {alarm.since}. {_extent(alarm, measured)}{unfinished}"
         if not measured:
-            why = "no period has labels that count" if self.readings else "no period after the reference has ended"
+            why = (
+                "no period has labels that count"
+                if self.readings
+                else "no period after the reference has ended with rows"
+            )
             return f"NO ANSWER YET: {why}.{unfinished}"
         hurt, last = [each for each in measured if each.status == "hurt"], measured[-1].period
         earlier = f" Earlier periods that were hurt: {len(hurt):,}, the last on {hurt[-1].period}." if hurt else ""
@@ -146,7 +160,13 @@ class History:
     @cached_property
     def _deadlines(self) -> Deadlines:
         settings = self.watch.settings
-        return Deadlines(self.watch.calendar, self.watch.today, settings.label_delay_days, settings.max_periods_behind)
+        return Deadlines(
+            self.watch.calendar,
+            self.watch.today,
+            settings.label_delay_days,
+            settings.max_periods_behind,
+            settings.min_rows_per_period,
+        )
 
     @cached_property
     def _supplies(self) -> list[Supply]:
@@ -156,25 +176,44 @@ class History:
             for each in self.readings
         ]
 
-    def _notes_on_the_ends(self) -> Iterator[str]:
-        watch, traces = self.watch, self.watch.traces()
+    @cached_property
+    def _damaged_records(self) -> list[str]:
+        return self.watch.records.damaged
+
+    def _log_has_all_of(self, record: str) -> bool:
+        """As far as can be told without the record: nothing has expired yet, or the log still has older rows."""
+        name, held = record.rpartition("/")[2], self.watch.log.holdings
+        if name.startswith("reference"):
+            return not any(trace.expired_rows for trace in self.watch.traces().values())
+        period = date.fromisoformat(name[:10])
+        return period in held and any(REFERENCE <= each < period for each in held)
+
+    def _notes_on_periods(self) -> Iterator[str]:
+        watch = self.watch
+        if unreadable := [each for each in self.readings if each.status == "unreadable"]:
+            last = unreadable[-1]
+            yield f"Periods that can't be read: {len(unreadable):,}. The last is {last.period}: {last.broken_feed}"
         if waiting := sum(watch.log.rows_in(period) for period in watch.log.holdings if period >= watch.under_way):
             yield f"Rows that wait for their {watch.settings.every} to end: {waiting:,}."
         if watch.output_is_inside_the_log:
             yield f"The output folder {watch.folder.root.name} lies inside the log, and was passed over."
-        for what, are_expired in (
-            ("Rows that have left the log", [each for each in traces if traces[each].expired_rows]),
-            ("Labels that are no longer given", [each for each in traces if traces[each].expired_labels]),
+
+    def _notes_on_records(self) -> Iterator[str]:
+        records, traces = self.watch.records, self.watch.traces()
+        for what, counts in (
+            ("Rows that have left the log", {period: each.expired_rows for period, each in traces.items()}),
+            ("Labels that are no longer given", {period: each.expired_labels for period, each in traces.items()}),
         ):
-            if are_expired:
-                periods = [each for each in are_expired if each != REFERENCE]
-                places = ["the reference"] * (REFERENCE in are_expired)
-                places += (
-                    [f"{len(periods):,} {watch.settings.every}{'s' * (len(periods) > 1)}, up to {max(periods)}"]
-                    if periods
-                    else []
+            if periods := [period for period, count in counts.items() if count]:
+                last = records.reference_path if periods[-1] == REFERENCE else records.path_of(periods[-1])
+                yield (
+                    f"{what}, and still count from the records: {sum(counts.values()):,}. If they were taken away "
+                    f"because they were wrong, delete their records, of which the latest is {last}."
                 )
-                yield f"{what} still count, from {watch.records.place}/: in {' and in '.join(places)}."
+
+
+def _damaged_record(name: str) -> str:
+    return f"A record was damaged. Restore it from a backup if its rows have expired, and then delete {name}."
 
 
 def _extent(alarm: Alarm, measured: Sequence[PeriodReading]) -> str:

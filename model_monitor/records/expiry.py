@@ -1,12 +1,11 @@
 """Tells rows that have expired from rows that were deleted because they were wrong."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 
 from drift_core.statistics.values import Mask
-from model_monitor.ingest.log import Log
+from model_monitor.ingest.log import Holding, Log
 from model_monitor.ingest.survey import REFERENCE
 from model_monitor.records.store import Trace
 
@@ -34,15 +33,31 @@ def expiring_periods(traces: Mapping[date, Trace], log: Log) -> dict[date, Expir
     unreadable = {"" if each.modified is None else name for name, each in log.index.summaries.items() if each.fault}
     expiring, follows_expiry = {}, True
     for period, trace in traces.items():
-        now = log.holdings[period].origins if period in log.holdings else {}
-        gone = {name: earliest for name, earliest in trace.origins.items() if name not in now}
-        lost_its_first_file = bool(gone) and min(gone.values()) < min(now.values(), default=math.inf)
-        was_cut = bool(gone) or any(now[name] > earliest for name, earliest in trace.origins.items())
-        follows_expiry = bool(trace.expired_rows) or not now or lost_its_first_file or (follows_expiry and was_cut)
-        if follows_expiry or gone.keys() & unreadable:
-            is_overlapped = trace.tally is not None and min(now.values(), default=math.inf) <= trace.tally.latest
+        holding = log.holdings.get(period)
+        if holding is None or trace.expired_rows:
+            follows_expiry = True
+        else:
+            follows_expiry = _was_cut(trace, holding) if follows_expiry else _lost_its_start(trace, holding)
+        if follows_expiry or trace.origins.keys() & unreadable:
+            is_overlapped = bool(holding and trace.tally and holding.tally.earliest <= trace.tally.latest)
             expiring[period] = Expiry(is_overlapped and not trace.expired_rows)
     return expiring
+
+
+def _was_cut(trace: Trace, holding: Holding) -> bool:
+    """Whether a file begins later than it did; or is gone, and no file that is left is wholly older."""
+    left = {name: before for name, before in trace.origins.items() if name in holding.origins}
+    if any(holding.origins[name].earliest > before.earliest for name, before in left.items()):
+        return True
+    gone = (before for name, before in trace.origins.items() if name not in left)
+    return any(all(other.latest >= each.earliest for other in left.values()) for each in gone)
+
+
+def _lost_its_start(trace: Trace, holding: Holding) -> bool:
+    """For a team that keeps its oldest files: whether those that are gone held its first hours, or most of it."""
+    gone = [before for name, before in trace.origins.items() if name not in holding.origins]
+    is_halved = holding.tally.rows < sum(each.rows for each in trace.origins.values()) / 2
+    return any(each.latest <= holding.tally.earliest or is_halved for each in gone)
 
 
 def is_another_log(traces: Mapping[date, Trace], log: Log) -> bool:

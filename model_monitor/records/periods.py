@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from model_monitor.ingest.schema import Schema
@@ -34,13 +35,17 @@ class PeriodMaker:
         before_labels = MergedRows.of(self.schema, logged, earlier and earlier.rows, expiry)
         merged = before_labels.with_labels(self.schema, labels)
 
-        # A record that was taken over from version 0.2.0 has a reading and no rows, so it can only stand or go.
-        lost = earlier.facts.reading.rows - len(merged.period.rows) if earlier and not len(earlier.rows) else 0
-        if earlier and expiry and lost > 0:
-            reading = replace(earlier.facts.reading, label_next=())
-            return PeriodRecord(PeriodFacts(replace(trace, expired_rows=lost), first_day, reading), earlier.rows)
-
         reading = self.judge.read(period, merged.period)
+        if earlier and not len(earlier.rows):
+            # A record that was taken over from version 0.2.0 has a reading and no rows, so it can only stand or go.
+            before = earlier.facts.reading
+            rows_lost = max(before.rows - len(merged.period.rows), 0) if expiry else 0
+            labels_lost = max(before.labels_used - int(np.isfinite(merged.period.truths).sum()), 0)
+            if rows_lost or (labels_lost and before.rows <= len(merged.period.rows)):
+                trace = replace(
+                    trace, expired_rows=rows_lost, labels_apart=before.labels_used, expired_labels=labels_lost
+                )
+                return PeriodRecord(PeriodFacts(trace, first_day, replace(before, label_next=())), earlier.rows)
         if earlier and merged.expired_rows:
             reading = _with_inputs_as_before(reading, earlier.facts.reading)
         # Labels that look copied must not stay on record when their file is taken away.

@@ -101,9 +101,10 @@ class ReferenceMaker:
     def _require_enough(self, rows: int, labelled: int) -> None:
         settings = self.settings
         if labelled < MIN_REFERENCE_ROWS:
+            days = f"From {settings.reference_from} to before" if settings.reference_from else "Before"
             raise DriftgateError(
-                f"The reference needs {MIN_REFERENCE_ROWS} labelled rows. Before {settings.reference_until} the log "
-                f"has {rows:,} rows, and {labelled:,} have a {settings.target}. Give their labels, or a later date."
+                f"The reference needs {MIN_REFERENCE_ROWS} labelled rows. {days} {settings.reference_until} the log "
+                f"has {rows:,} rows, and {labelled:,} have a {settings.target}. Give their labels, or other dates."
             )
         if labelled < rows / 2 and not settings.labels_are_random and not self.earlier:
             raise DriftgateError(

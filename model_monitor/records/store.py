@@ -22,6 +22,7 @@ from model_monitor.method.periods import PeriodReading
 from model_monitor.settings import MonitorSettings
 
 RECORDS = "records"
+_DAMAGED = "damaged"
 _RECORD_NAME = re.compile(r"(reference-[\w-]*)?\d{4}-\d\d-\d\d\.parquet")
 
 
@@ -32,7 +33,7 @@ class Trace:
     # A hash of the rows, labels, settings and code that it was made from.
     version: str
     # As in `Holding`. The log may have had no rows left.
-    origins: dict[str, int]
+    origins: dict[str, Tally]
     tally: Tally | None
     expired_rows: int = 0
     # Labels that arrived apart from the log; and those of them that are now known only from the record.
@@ -100,7 +101,7 @@ class Records:
         # Other columns, or other periods, make another history.
         self.place = f"{RECORDS}/{settings.every}-{fingerprint(columns, settings.time_zone)[:8]}"
         since = f"{settings.reference_from}-" if settings.reference_from else ""
-        self._folder, self._reference = (
+        self._folder, self.reference_path = (
             folder,
             f"{self.place}/reference-{since}until-{settings.reference_until}.parquet",
         )
@@ -108,15 +109,26 @@ class Records:
 
     @property
     def reference(self) -> ReferenceFacts | None:
-        return self._catalogue.references[self._reference][1] if self._reference in self._catalogue.references else None
+        return (
+            self._catalogue.references[self.reference_path][1]
+            if self.reference_path in self._catalogue.references
+            else None
+        )
 
     @cached_property
     def periods(self) -> dict[date, PeriodFacts]:
         """In the order of the calendar, with those of earlier references."""
         return {facts.reading.period: facts for _, (_, facts) in sorted(self._catalogue.periods.items())}
 
+    @property
+    def damaged(self) -> list[str]:
+        """The records that failed their checksum, where they are kept."""
+        return [
+            file.name for file in list_files(str(self._folder.root), f"{KEPT}/{_DAMAGED}/{self.place}", missing_ok=True)
+        ]
+
     def load_reference(self) -> ReferenceRecord | None:
-        record: ReferenceRecord | None = self._load(self._reference, ReferenceRecord)
+        record: ReferenceRecord | None = self._load(self.reference_path, ReferenceRecord)
         return record
 
     def load_period(self, period: date) -> PeriodRecord | None:
@@ -127,7 +139,7 @@ class Records:
         return f"{self.place}/{period}.parquet"
 
     def encoded(self, record: PeriodRecord | ReferenceRecord) -> Encoded:
-        name = self.path_of(record.facts.reading.period) if isinstance(record, PeriodRecord) else self._reference
+        name = self.path_of(record.facts.reading.period) if isinstance(record, PeriodRecord) else self.reference_path
         return Encoded(name, record.facts, artifacts.encode(record, "record", record.facts.trace.version))
 
     def save(self, batches: Iterable[list[Encoded]]) -> None:
@@ -180,5 +192,5 @@ class Records:
         try:
             return artifacts.decode(content).build(kind)
         except artifacts.DamagedArtifactError:
-            notices.warning(f"{name} fails its checksum. It is kept as {self._folder.keep(name)}.")
+            notices.warning(f"{name} fails its checksum. It is kept as {self._folder.keep(name, _DAMAGED)}.")
             return None

@@ -62,7 +62,7 @@ def test_long_ids_inputs_in_jsonb_and_times_that_are_none(postgres, database):
     asked = {each for wanted in column(history(postgres, table="log"), "label_next") for each in wanted}
     assert len(asked & {*rows["id"]}) == 250
     database("INSERT INTO log (id, said) SELECT generate_series(10, 209), 1")
-    assert "203 recent lines" in history(postgres, table="log")["blind_because"][0]
+    assert "203 lines" in history(postgres, table="log")["blind_because"][0]
 
 
 def test_of_two_labels_in_a_table_the_later_counts_or_else_neither(postgres, database):

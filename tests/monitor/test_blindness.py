@@ -72,6 +72,12 @@ def test_a_trickle_from_the_first_day_on():
     rows = pd.concat([days(5), days(5, "2024-01-06", rows=6)])
     [cause] = history(save(rows, "log.csv"))["blind_because"]
     assert "a trickle: it has 30 rows from 2024-01-06 on, and one day usually has 200" in cause
+    assert history("log.csv", min_rows_per_period=6)["state"] == "ok"
+
+
+def test_a_log_that_resumes_is_blind_until_a_period_is_judged():
+    log = save(pd.concat([days(7), days(1, "2024-01-30")]), "log.csv")
+    assert [history(log, as_of=f"2024-01-{day}")["state"] for day in (30, 31)] == ["blind", "ok"]
 
 
 def test_three_unlabelled_weeks_unless_labels_are_always_that_late():

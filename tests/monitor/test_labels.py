@@ -21,7 +21,7 @@ def test_the_latest_file_wins_and_corrections_are_counted(old, new):
     save_aged(WRONG, f"labels/{old}", 60)
     save_aged(LABELS, f"labels/{new}", 0)
     assert_as_clean(document := history(save(UNLABELLED, "log.csv"), labels="labels"))
-    assert document["notes"] == ["Labels that a later one corrected: 400."]
+    assert document["notes"][0].startswith("Labels that a later one corrected: 400.")
 
 
 def test_a_labels_own_time_wins_over_its_files_and_its_id_may_have_another_name():
@@ -29,6 +29,15 @@ def test_a_labels_own_time_wins_over_its_files_and_its_id_may_have_another_name(
     save_aged(WRONG.assign(at="2024-02-01").rename(columns={"id": "event"}), "labels/b.csv", 0)
     log = save(UNLABELLED, "log.csv")
     assert_as_clean(history(log, labels="labels", label_time="at", label_id="event"))
+
+
+def test_it_is_blind_while_the_latest_labels_cannot_be_used():
+    log = save(UNLABELLED[:1800], "log.csv")
+    save_aged(LABELS[:1400], "labels/a.csv", 60)
+    save_aged(LABELS[1400:1600].rename(columns={"truth": "paid"}), "labels/b.csv", 0)
+    assert "b.csv can't be read: it has no column truth" in history(log, labels="labels")["blind_because"][0]
+    save(ROWS[1400:1600].eval("truth = said")[["id", "truth"]], "labels/b.csv")
+    assert "they look copied" in history(log, labels="labels")["blind_because"][0]
 
 
 def test_a_sheet_with_decimal_commas_is_read_by_its_own_mark():

@@ -98,7 +98,7 @@ def test_a_column_that_is_added_in_mid_file_makes_it_blind():
     save(ROWS[:1000], "log.csv")
     ROWS[1000:].assign(more=1).to_csv("log.csv", mode="a", header=False, index=False)
     document = history("log.csv")
-    assert (document["state"], document["blind_because"][0][:18]) == ("blind", "1,000 recent lines")
+    assert (document["state"], document["blind_because"][0][:11]) == ("blind", "1,000 lines")
 
 
 @pytest.mark.parametrize("name", ["log.jsonl", "log.csv"])
@@ -195,8 +195,15 @@ def test_rows_with_no_time_are_counted_and_the_other_periods_go_on():
     save(by_day()["2024-01-09"].rename(columns={"time": "when"}), "log/2024-01-09.csv")
     document = history("log", output="afresh")
     assert column(document, "status")[2:] == ["hurt", "empty", "hurt"]
-    assert "201 recent lines" in document["blind_because"][0]
+    assert "201 lines" in document["blind_because"][0]
     assert "2024-01-09.csv: it has no column time" in document["blind_because"][0]
+
+
+@pytest.mark.parametrize("time", ["1970-01-01", "2200-01-01"])
+def test_rows_from_a_clock_that_is_wrong_join_no_period(time):
+    rows = ROWS.assign(time=ROWS["time"].where(ROWS.index < 1400, pd.Timestamp(time)))
+    document = history(save(rows, "log.parquet"), as_of=None, max_periods_behind=5)
+    assert (figures(document), document["blind_because"][0][:9]) == (right_figures()[:2], "600 lines")
 
 
 def test_an_old_loss_stays_in_the_notes_and_no_longer_makes_it_blind():

@@ -116,6 +116,16 @@ def test_rows_that_are_taken_out_of_the_middle_or_out_of_a_file_are_gone():
     assert_as_clean(history("log"))
 
 
+@pytest.mark.parametrize("day", ["2024-01-03", "2024-01-07"])
+def test_a_day_that_is_written_again_under_another_name_loses_its_junk(day):
+    rows = by_day()[day]
+    save_daily("log/{}.csv", pd.concat([rows[:100].assign(id="junk " + rows["id"], truth=0), ROWS]))
+    history("log")
+    Path(f"log/{day}.csv").unlink()
+    save(rows, f"log/{day}-again.csv")
+    assert_as_clean(history("log"))
+
+
 @pytest.mark.parametrize("name", ["log.csv", "another.csv"])
 def test_another_log_is_not_mixed_with_the_records(name):
     other = days(10, "2023-12-31", rows=150)[149:].assign(
@@ -134,6 +144,8 @@ def test_a_damaged_record_and_foreign_files_are_kept():
     record.write_text("mine too")
     assert_as_clean(history(log))
     assert [*all_bytes(OUT / "kept").values(), (OUT / "store/readings.json").read_bytes()] == [b"mine too", b"mine"]
+    record.write_text("damaged")
+    assert history(save(ROWS[1400:], log))["blind_because"][0].startswith("A record was damaged")
 
 
 @pytest.fixture
@@ -157,6 +169,12 @@ def test_a_folder_of_the_released_version_is_taken_over_after_its_rows_expired(r
         assert (document["periods"][:2], figures(document)) == (released_folder["periods"][:2], right_figures())
         assert [document[key] == released_folder[key] for key in ("reference", "standing_alarm")] == [True, True]
         assert not Path(output, "kept").exists()
+
+
+def test_a_released_folder_keeps_the_verdicts_whose_labels_are_gone(released_folder):
+    save_daily("log/{}.csv", ROWS.assign(truth=ROWS["truth"][:1400]))
+    for _ in range(2):
+        assert_as_clean(history("log"))
 
 
 class World:

@@ -120,7 +120,7 @@ def test_periods_that_cannot_be_judged_say_why_and_spare_the_others():
     document = history(save(pd.concat([rows, today]), "log.csv"))
     assert column(document, "status") == ["fine", "empty", "too_few_rows", "unreadable", "hurt"]
     assert "they look copied" in document["periods"][3]["summary"]
-    assert document["notes"] == ["Rows that wait for their day to end: 200."]
+    assert document["notes"][1:] == ["Rows that wait for their day to end: 200."]
 
 
 @pytest.mark.parametrize("key", ["size", "said", "truth"])
@@ -187,7 +187,7 @@ def test_rotated_files_are_read_and_files_that_are_not_are_counted():
 def test_a_log_that_ends_in_lines_that_cannot_be_read_is_a_broken_feed():
     save(ROWS[:1600], "log.csv")
     ROWS[1600:].assign(more=1).to_csv("log.csv", mode="a", header=False, index=False)
-    assert history("log.csv")["broken_feed"].startswith("400 recent lines of the log are damaged")
+    assert history("log.csv")["broken_feed"].startswith("400 lines of the log are damaged")
     one_id = ROWS.assign(id=ROWS["id"].where(ROWS.index < 1800, "x"))
     assert "199 of 200 rows share their id" in history(save(one_id, "log.csv"))["broken_feed"]
 
@@ -223,7 +223,7 @@ def test_a_new_reference_starts_a_new_history():
     ("changes", "why"),
     [
         ({"reference_until": "2024-01-01"}, "The reference needs 100 labelled rows"),
-        ({"time": "size"}, "is not a time"),
+        ({"time": "size"}, "is not a believable time"),
         ({"prediction": "nothing"}, "has no column nothing"),
         ({"labels": "absent.csv", "every": "week"}, "no such file"),
     ],
