@@ -10,7 +10,19 @@ import psutil
 
 from drift_core.display import markdown
 
-BENCHMARKS = ("monitors", "education", "lab", "scale", "commands", "watching", "damage", "recall", "harm", "alarm")
+BENCHMARKS = (
+    "monitors",
+    "education",
+    "lab",
+    "scale",
+    "commands",
+    "watching",
+    "damage",
+    "recall",
+    "harm",
+    "verdicts",
+    "alarm",
+)
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.california import experiment_at_seed_0
-from benchmarks.logs import COLUMNS, PERIODS, Log, read_log
+from benchmarks.logs import COLUMNS, PERIODS, Log, arrays, read_log
 from benchmarks.measure import Row
 from california_drift_lab.method.calibration import calibrate
 from california_drift_lab.method.grid import MonitorPanel, Outcome
@@ -18,30 +18,29 @@ from california_drift_lab.method.models import measure_importance
 from california_drift_lab.method.scenarios import SCENARIOS, draw_batches
 from california_drift_lab.method.scoreboard import AlarmTally
 from california_drift_lab.method.stress import stressed_outcomes
-from drift_core.tables import frame_table
 from examples.diabetes import scored_patients
 from model_monitor import Columns, Monitor
-from model_monitor.ingest.tasks import read_predictions, read_truths
 from model_monitor.method.harm_check import HarmCheck
 
 BANDS = {"at most 1.1": (-1, 1.1), "1.1 to 1.3": (1.1, 1.3), "1.3 to 1.5": (1.3, 1.5), "above 1.5": (1.5, np.inf)}
+# The logs that the test of a mean loss was built on. A classifier's loss is Brier's here.
+FIRST_EIGHT = tuple(PERIODS)[:8]
 DRAWS = 10
 SPLITS = 1000
 
 
 def scored(monitor: Monitor, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each row's score and loss."""
-    table = frame_table("", rows)
     task = monitor.judge.task
-    predictions = read_predictions(task, table)
-    return task.scores(predictions), task.losses(predictions, read_truths(task, table, "target"))
+    predictions, truths = arrays(task, rows)
+    return task.scores(predictions), task.losses(predictions, truths)
 
 
-def answers(log: Log, draws: int = DRAWS, loss: str | None = None) -> pd.DataFrame:
-    monitor, random, found = Monitor.fit(log.reference, COLUMNS, loss=loss), np.random.default_rng(14), []
-    check = monitor.judge.harm_check
+def answers(log: Log, draws: int = DRAWS) -> pd.DataFrame:
+    monitor, random, found = Monitor.fit(log.reference, COLUMNS), np.random.default_rng(14), []
+    check = monitor.judge.harm.mean_loss
     for scores, losses in (scored(monitor, period) for period in log.periods):
-        with_all = check.read(scores, losses, None).status
+        with_all = check.on_every_label(scores, losses).status
         for _ in range(draws):
             reading = check.ask_until_answered(scores, losses, random.random(losses.size))
             fifty = random.choice(losses, 50, replace=False).mean() > 1.1 * check.usual_loss
@@ -114,14 +113,14 @@ def false_alarms(
         reference, batch = np.split(random.choice(losses.size, 200 + batch_rows, replace=False), [200])
         check = HarmCheck.fit(scores[reference], losses[reference], is_regression=is_regression)
         sampled = check.ask_until_answered(scores[batch], losses[batch], random.random(batch_rows))
-        rang.append([each.status == "hurt" for each in (sampled, check.read(scores[batch], losses[batch], None))])
+        rang.append([each.status == "hurt" for each in (sampled, check.on_every_label(scores[batch], losses[batch]))])
     return np.mean(rang, axis=0)
 
 
 def small_reference_rows(data: Path) -> Iterator[Row]:
-    patients = pd.concat(scored_patients())
-    pools = {"diabetes": (Monitor.fit(patients, Columns("patient", "predicted", "progression")), patients, 100)}
-    for name in PERIODS:
+    patients = pd.concat(scored_patients()).rename(columns={"predicted": "prediction", "progression": "target"})
+    pools = {"diabetes": (Monitor.fit(patients, Columns("patient", "prediction", "target")), patients, 100)}
+    for name in FIRST_EIGHT:
         rows = read_log(data, name).reference
         pools[name] = Monitor.fit(rows, COLUMNS), rows, 500
     for name, (monitor, rows, size) in pools.items():
@@ -131,7 +130,7 @@ def small_reference_rows(data: Path) -> Iterator[Row]:
 
 
 def rows(data: Path) -> Iterator[Row]:
-    logs = [read_log(data, name) for name in PERIODS]
+    logs = [read_log(data, name) for name in FIRST_EIGHT]
     yield from log_rows("The logs", pd.concat(map(answers, logs)))
     yield from log_rows("Against later references", pd.concat(answers(with_later_reference(log)) for log in logs))
     yield from lab_rows(data)

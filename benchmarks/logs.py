@@ -5,9 +5,13 @@ from datetime import date
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from drift_core.tables import frame_table
 from model_monitor import Columns
+from model_monitor.ingest.tasks import find_task, read_predictions, read_truths
+from model_monitor.method.task import Task
 
 PERIODS = {
     "bike": "W",
@@ -18,7 +22,13 @@ PERIODS = {
     "elec": "W",
     "rain": "Y",
     "air_class": "M",
+    "coupon": "W",
+    "churn": "W",
+    "demand": "D",
 }
+# The constants of the alarm and of the tests by class were chosen on these. The others were only measured.
+TUNED_ON = ("flight_delay", "houses", "pm25", "elec", "coupon")
+HELD_OUT = tuple(name for name in PERIODS if name not in TUNED_ON)
 COLUMNS = Columns("id", "prediction", "target", ignored=["part", "timestamp"])
 
 
@@ -38,3 +48,13 @@ def read_log(data: Path, name: str) -> Log:
 
 def first_period_day(log: Log) -> date:
     return (log.reference["timestamp"].max() + pd.Timedelta(days=1)).date()
+
+
+def task_of(reference: pd.DataFrame, loss: str | None = None) -> Task:
+    return find_task(frame_table("", reference), "prediction", "target", (), loss, None)
+
+
+def arrays(task: Task, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The predictions and the true values."""
+    table = frame_table("", rows)
+    return read_predictions(task, table), read_truths(task, table, "target")

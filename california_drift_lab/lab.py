@@ -33,8 +33,7 @@ CODE = Code(
         "drift_core/statistics",
         "drift_core/storage/artifacts.py",
         "drift_core/storage/encoding.py",
-        "model_monitor/method/__init__.py",
-        "model_monitor/method/harm_check.py",
+        "model_monitor/method",
     )
 )
 

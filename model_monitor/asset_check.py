@@ -30,6 +30,8 @@ def check_result(reading: Reading) -> dg.AssetCheckResult:
     if reading.error_ratio_interval:
         low, high = reading.error_ratio_interval
         metadata |= {"error_ratio": reading.error_ratio, "error_ratio_low": low, "error_ratio_high": high}
+    figures = {"level_ratio": reading.level_ratio, "auc": reading.auc, "positive_rate": reading.positive_rate}
+    metadata |= {name: float(value) for name, value in figures.items() if value is not None}
     if reading.notes:
         metadata["notes"] = " ".join(reading.notes)
     return dg.AssetCheckResult(

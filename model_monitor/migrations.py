@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from math import log
 from typing import Literal
 
 import pandas as pd
@@ -40,30 +41,32 @@ class _Reference:
     titles: dict[str, str]
 
 
-def take_over_earlier_folder(folder: Folder, records: Records, settings: MonitorSettings) -> None:
-    """The reference is written last, so a run that is killed here starts again."""
+def take_over_earlier_folder(folder: Folder, settings: MonitorSettings, code_version: str) -> bool:
+    """Returns whether it did. The reference is written last, so a run that is killed here starts again."""
     if any("/reference-" in name for name in folder.files_under(RECORDS)):
-        return
+        return False
     content = folder.read(f"{STORE}/fitted/reference.parquet")
     if content is None or not artifacts.is_intact(content):
-        return
+        return False
     reference, readings = artifacts.decode(content).build(_Reference), _readings(folder)
     assert isinstance(reference, _Reference)
-    if not _is_of_these_settings(folder, reference, readings, settings):
-        return
+    if (found := _its_settings(folder, reference, readings, settings)) is None:
+        return False
+    # It may be of the model before, and is then recorded under its own dates.
+    settings, records = found, Records(folder, found, code_version)
 
     rows = pa.Table.from_pandas(reference.rows.rename(columns=reference.titles), preserve_index=False)
     # It dropped the column of times, which the settings name.
     rows = rows.append_column(settings.time, pa.nulls(len(rows), pa.string()))
     try:
-        record = ReferenceMaker(settings, lambda: [rows], None, None, None).record(_UNKNOWN_TRACE, [])
+        record, _ = ReferenceMaker(settings, lambda: [rows], None, None, None).record(_UNKNOWN_TRACE, [])
     except DriftgateError:  # These settings don't fit it, and the log's own reference will say why.
-        return
+        return False
     no_rows = record.rows.schema.empty_table()
     periods = [
         PeriodRecord(
             PeriodFacts(
-                replace(_UNKNOWN_TRACE, labels_apart=each.labels_used), max(each.period, settings.reference_until), each
+                replace(_UNKNOWN_TRACE, labels_apart=each.labels_used), settings.reference_until, _with_variance(each)
             ),
             no_rows,
         )
@@ -71,6 +74,7 @@ def take_over_earlier_folder(folder: Folder, records: Records, settings: Monitor
         if each.status != "empty"
     ]
     records.save([[*map(records.encoded, periods), records.encoded(record)]])
+    return True
 
 
 def _readings(folder: Folder) -> list[PeriodReading]:
@@ -80,16 +84,27 @@ def _readings(folder: Folder) -> list[PeriodReading]:
     return []
 
 
-def _is_of_these_settings(
+def _with_variance(reading: PeriodReading) -> PeriodReading:
+    """The alarm needs one. The top of the interval gives it, roughly."""
+    if not reading.error_ratio or not reading.error_ratio_interval:
+        return reading
+    return replace(reading, error_variance=(log(reading.error_ratio_interval[1] / reading.error_ratio) / 2) ** 2)
+
+
+def _its_settings(
     folder: Folder, reference: _Reference, readings: list[PeriodReading], settings: MonitorSettings
-) -> bool:
-    """monitor.json states its settings. That version removed it on any error, and then the periods must tell."""
+) -> MonitorSettings | None:
+    """None if it has other columns or periods. If monitor.json was removed, as on any error, the periods tell."""
     if not {*map(column_key, (settings.id, settings.prediction, settings.target))} <= reference.titles.keys():
-        return False
+        return None
     with suppress(ValueError, LookupError, TypeError):
         stated = json.loads(folder.read("monitor.json") or b"")
-        dates = [each and str(each) for each in (settings.reference_from, settings.reference_until)]
-        found = [stated["every"], stated["time_zone"], stated["reference"]["from"], stated["reference"]["until"]]
-        return found == [settings.every, settings.time_zone, *dates]
+        dates = {
+            f"reference_{end}": (day := stated["reference"][end]) and date.fromisoformat(day)
+            for end in ("from", "until")
+        }
+        is_alike = (stated["every"], stated["time_zone"]) == (settings.every, settings.time_zone)
+        return settings.model_copy(update=dates) if is_alike else None
     calendar, periods = Calendar(settings.every, settings.time_zone), [each.period for each in readings]
-    return bool(periods) and periods == calendar.periods(calendar.period_of(settings.reference_until), periods[-1])
+    is_alike = bool(periods) and periods == calendar.periods(calendar.period_of(settings.reference_until), periods[-1])
+    return settings if is_alike else None

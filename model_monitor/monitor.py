@@ -22,9 +22,9 @@ __all__ = ["Columns", "Monitor", "Reading"]
 class Monitor:
     """Tells whether a model's error on a batch is above its usual error, and how the batch's inputs have moved.
 
-    The error ratio is the batch's mean loss over the reference's, and harm is a ratio above 1.1. With a sample, it is
-    tested by betting (Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting", 2024),
-    which stays valid however often one looks. docs/check.md says what is guaranteed.
+    A model is hurt if its error is above 1.1 times the reference's, or if its totals are off by a factor of 1.5. With a
+    sample, a mean loss is tested by betting (Waudby-Smith and Ramdas, "Estimating means of bounded random variables by
+    betting", 2024), which stays valid however often one looks. docs/check.md says what is guaranteed.
 
     Example:
         >>> monitor = Monitor.fit(reference, Columns("id", "prediction", "target"))
@@ -56,8 +56,9 @@ class Monitor:
         Args:
             reference: At least 100 ordinary rows that the model did not learn from, with predictions and true values.
             columns: Which columns are the id, the prediction and the target.
-            loss: `absolute_error`, `squared_error` or `percentage_error` for a regression; `brier`, `log_loss` or
-                `error_rate` for a classifier. By default the first that the predictions allow.
+            loss: `absolute_error`, `squared_error` or `percentage_error` for a regression; `ranking_error`,
+                `balanced_error_rate`, `brier`, `log_loss` or `error_rate` for a classifier.
+                By default the first that the predictions allow.
             positive_class: The class that a single probability is of, where the reference leaves that in doubt.
             importance: By input, to order the drift report.
             false_alarm_rate: How often a batch like the reference may be called hurt, from 0.001 to 0.2.
@@ -102,7 +103,7 @@ class Monitor:
         Args:
             batch: At least 50 rows, each with an id, the reference's inputs and a prediction.
             labels: The id and target of the rows labelled so far. With 95% of the batch, all count. With fewer, those
-                count that the check asked for, in `Reading.label_next`.
+                count that the check asked for, in `Reading.label_next`. "no label" marks a row that can never have one.
             labels_are_random: The labels are a random sample of your own, so all of them count.
 
         Raises:
@@ -118,11 +119,12 @@ class Monitor:
             notes.append("The batch's own target column was not read. To use it, give the batch as the labels.")
         if strays:
             notes.append(f"Labels whose id is not in the batch: {strays:,}.")
-        reading, harm = self.judge.read(rows, truths, labels_are_random=labels_are_random)
+        found = self.judge.read(rows, truths, labels_are_random=labels_are_random)
+        reading = found.reading
         return replace(
             reading,
             # The caller looks these up in their own table, so they go back in its type.
-            label_next=tuple(table.rows[self._schema.columns.keys[0]].iloc[harm.ask].tolist()),
+            label_next=tuple(table.rows[self._schema.columns.keys[0]].iloc[found.verdict.ask].tolist()),
             notes=(*reading.notes, *notes),
             labels_not_counted=reading.labels_not_counted + strays,
         )

@@ -72,6 +72,8 @@ class MonitorSettings(BaseModel):
     false_alarm_rate: float = Field(FALSE_ALARM_RATE, ge=0.001, le=0.2)
     seed: int = Field(0, ge=0, le=2**32)
 
+    # The true value of a row that has no label once they are due, for a team that only hears of some outcomes.
+    missing_label: Annotated[str | None, BeforeValidator(lambda value: None if value is None else str(value))] = None
     # How late labels normally are, and how many periods the log or its labels may be behind after that.
     label_delay_days: int = Field(0, ge=0, le=3650)
     max_periods_behind: int | None = Field(None, ge=0, le=365)

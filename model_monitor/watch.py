@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property, partial
 from importlib.metadata import version
 
@@ -24,7 +24,7 @@ from model_monitor.ingest.part_index import PartIndex
 from model_monitor.ingest.parts import Part
 from model_monitor.ingest.sources import label_parts
 from model_monitor.ingest.survey import REFERENCE, PartSummary, ids_table
-from model_monitor.ingest.typed_rows import typed_periods
+from model_monitor.ingest.typed_rows import missing_truth, typed_periods
 from model_monitor.method import Every, periods
 from model_monitor.method.calendar import Calendar
 from model_monitor.method.judge import Judge
@@ -40,6 +40,7 @@ from model_monitor.settings import MonitorSettings
 CODE = Code(
     (
         "drift_core/decimal_mark.py",
+        "drift_core/statistics/ks.py",
         "drift_core/statistics/psi.py",
         "drift_core/statistics/values.py",
         "drift_core/storage/artifacts.py",
@@ -80,7 +81,7 @@ class Watch:
         self.today = settings.as_of or self.calendar.today()
         self.first_period, self.under_way = map(self.calendar.period_of, (settings.reference_until, self.today))
 
-        code_version = CODE.version()
+        self._code_version = code_version = CODE.version()
         self._basis = fingerprint(settings.model_dump(exclude=_NOT_SHAPING), code_version, version("duckdb"))
         self.log = Log(settings, self.folder, fingerprint(self._basis, settings.log_identity))
         self.labels = Labels(settings, self.folder, self._basis)
@@ -107,8 +108,8 @@ class Watch:
 
     def survey(self, *, keeps_rows: bool = False, is_saved: bool = True) -> None:
         """Find out what the log and the labels hold now. Only what has changed is read."""
-        if not self.records.reference:
-            take_over_earlier_folder(self.folder, self.records, self.settings)
+        if not self.records.reference and take_over_earlier_folder(self.folder, self.settings, self._code_version):
+            self.records = Records(self.folder, self.settings, self._code_version)
         try:
             parts = label_parts(self.settings, self.folder)
             self.log.survey(with_ids=bool(parts), keeps_rows=keeps_rows, is_saved=is_saved)
@@ -172,7 +173,7 @@ class Watch:
 
     def version_of(self, period: date) -> str:
         """Changes when the period's rows or labels do, or the reference."""
-        return fingerprint(self.reference_version, self._source_version(period))
+        return fingerprint(self.reference_version, self._source_version(period), self._labels_due_on(period))
 
     def update_reference(self) -> None:
         if self.has_current_reference:
@@ -184,8 +185,7 @@ class Watch:
             self.settings, lambda: self.log.rows_of(REFERENCE), labels, earlier, self._expiring.get(REFERENCE)
         )
         try:
-            record = maker.record(trace, self.log.reference_rows_by_period)
-            self.judge = fitted(record, self.settings)
+            record, self.judge = maker.record(trace, self.log.reference_rows_by_period)
         except DriftgateError as error:
             if earlier is None or isinstance(error, UsageError):
                 causes = [
@@ -204,7 +204,7 @@ class Watch:
         """Fitted on the reference that is on record."""
         if (record := self.records.load_reference()) is None:
             raise DriftgateError("The monitor has no reference on record. Materialise its reference first.")
-        return fitted(record, self.settings)
+        return fitted(record.facts.schema, record.rows, self.settings)
 
     def readings(self) -> list[PeriodReading]:
         """One for each period. It is `not_run` if its rows have changed since, unless the log can't be read."""
@@ -221,9 +221,13 @@ class Watch:
         """After `survey` and `update_reference`. Reads these periods alone, and records what it found."""
         wanted = sorted(wanted)
         if known := [each for each in wanted if each in self.log.holdings or each in self.records.periods]:
-            assert self.records.reference
-            judge = PeriodJudge(self.judge, self.settings.labels_per_period, self.settings.labels_are_random)
-            maker = PeriodMaker(self.records.reference.schema, judge, self.settings.reference_until)
+            judge, reference, settings = self.judge, self.records.reference, self.settings
+            assert reference
+            missing = missing_truth(reference.schema, settings.missing_label)
+            by_period = PeriodJudge(
+                judge, reference.usual.ordinary, settings.labels_per_period, settings.labels_are_random, missing
+            )
+            maker = PeriodMaker(reference.schema, by_period, settings.reference_until, self._labels_due_on)
             self.log.fetch(known)
             work = partial(self._judge_group, maker, self.labels.of(known))
             self.records.save(in_threads(work, [*self._in_groups(known)]))
@@ -257,6 +261,13 @@ class Watch:
                 group, rows = [], 0
             group, rows = [*group, period], rows + self.log.rows_in(period)
         yield group
+
+    def _labels_due_on(self, period: date) -> date | None:
+        """None once they are due, or if a missing label is never taken for a value."""
+        if self.settings.missing_label is None:
+            return None
+        due = self.calendar.shifted(period, 1) + timedelta(days=self.settings.label_delay_days)
+        return due if due > self.today else None
 
     def _source_version(self, period: date) -> str:
         tally = self.log.holdings[period].tally if period in self.log.holdings else None

@@ -7,7 +7,7 @@ import numpy as np
 from california_drift_lab.method.scenarios import ORDINARY_BY_MODEL
 from california_drift_lab.method.traffic import Experiment
 from drift_core.statistics.values import Floats
-from model_monitor.method.harm_check import HURT_RATIO
+from model_monitor.method.verdicts import HURT_RATIO
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from drift_core.statistics.batches import judge_batches
 from drift_core.statistics.psi import PSI_LINE
 from drift_core.statistics.values import Floats
 from model_monitor.method import FALSE_ALARM_RATE
-from model_monitor.method.harm_check import HarmCheck, Status
+from model_monitor.method.column_drift import ColumnProfile, alpha_per_test
+from model_monitor.method.harm_check import HarmCheck
+from model_monitor.method.verdicts import Status
 
 KS_ALPHA = 0.05 / len(INPUTS)
 # How many labels each rule reads, and the multiple of the usual error above which it rings.
@@ -28,6 +30,7 @@ MONITORS = {
         name: f"The error on {count} labelled rows is above {line} times the usual"
         for name, (count, line) in LABEL_RULES.items()
     },
+    "column_rules": "Any input has drifted, by the rules of drift-lab check",
     "harm_check": f"Labels, a few at a time, give evidence of harm; set for {FALSE_ALARM_RATE:.0%} false alarms",
 }
 
@@ -62,7 +65,10 @@ def watch_inputs(traffic: Traffic, calibrated_line: float, weights: Floats) -> l
         traffic.reference[watched].to_numpy(), traffic.pool[watched].to_numpy(), traffic.batches, KS_ALPHA
     )
     readings = []
-    for psi, ks, is_significant in zip(drift.psi.tolist(), drift.ks.tolist(), drift.is_ks_significant, strict=True):
+    by_batch = zip(
+        drift.psi.tolist(), drift.ks.tolist(), drift.is_ks_significant, _by_column_rules(traffic), strict=True
+    )
+    for psi, ks, is_significant, has_drifted in by_batch:
         psi_by_column, prediction_psi = dict(zip(INPUTS, psi[:-1], strict=True)), psi[-1]
         named = {
             "psi": tuple(column for column, value in psi_by_column.items() if value > PSI_LINE),
@@ -74,11 +80,27 @@ def watch_inputs(traffic: Traffic, calibrated_line: float, weights: Floats) -> l
             "prediction_psi": prediction_psi > PSI_LINE,
             "psi_calibrated": max(psi[:-1]) > calibrated_line,
             "psi_weighted": bool(weights @ psi[:-1] > PSI_LINE),
+            "column_rules": has_drifted,
         }
         readings.append(
             InputReading(psi_by_column, dict(zip(INPUTS, ks[:-1], strict=True)), prediction_psi, named, rang)
         )
     return readings
+
+
+def _by_column_rules(traffic: Traffic) -> list[bool]:
+    alpha = alpha_per_test(len([*INPUTS, PREDICTION]))
+    columns = [
+        (
+            ColumnProfile(name, "numeric", traffic.reference[name].to_numpy(float), alpha),
+            traffic.pool[name].to_numpy(float),
+        )
+        for name in INPUTS
+    ]
+    return [
+        any(profile.compare(pool[batch], with_ks=False).status == "drifted" for profile, pool in columns)
+        for batch in traffic.batches
+    ]
 
 
 def watch_labels(predictions: Floats, prices: Floats, usual_error_usd: float) -> list[LabelReading]:
@@ -92,10 +114,10 @@ def watch_labels(predictions: Floats, prices: Floats, usual_error_usd: float) ->
 
 
 def watch_harm(check: HarmCheck, predictions: Floats, prices: Floats) -> list[HarmAnswer]:
-    """The check sees only the prices that it asks for. A batch's rows are in random order, so one luck serves all."""
-    luck = np.random.default_rng(0).random(len(predictions[0]))
+    """The check sees only the prices that it asks for. A batch's rows are in random order, so one draw serves all."""
+    uniforms = np.random.default_rng(0).random(len(predictions[0]))
     readings = (
-        check.ask_until_answered(said, np.abs(truths - said), luck)
+        check.ask_until_answered(said, np.abs(truths - said), uniforms)
         for said, truths in zip(predictions, prices, strict=True)
     )
     return [HarmAnswer(each.status, each.counted.size, each.error_ratio) for each in readings]

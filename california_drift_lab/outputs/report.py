@@ -12,7 +12,7 @@ from california_drift_lab.outputs import plots
 from california_drift_lab.outputs.files import grid_files
 from drift_core.display.pages import render
 from drift_core.statistics.psi import PSI_LINE
-from model_monitor.method.harm_check import HURT_RATIO
+from model_monitor.method.verdicts import HURT_RATIO
 
 
 @dataclass(frozen=True)

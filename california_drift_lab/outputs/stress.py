@@ -9,7 +9,7 @@ from california_drift_lab.method.monitors import MONITORS
 from california_drift_lab.method.stress import StressResults
 from california_drift_lab.outputs.files import stress_files
 from drift_core.display.pages import render
-from model_monitor.method.harm_check import HURT_RATIO
+from model_monitor.method.verdicts import HURT_RATIO
 
 
 def publish_stress(lab: Lab, results: StressResults, usual: UsualErrors) -> None:

@@ -19,6 +19,8 @@ from drift_core.storage.encoding import fingerprint
 DATA, EXPLANATION, PAGE, VERDICT_ID = "data", "explanation", "page", "verdict_id"
 # A check can also say when it alerts: never, or once as it turns to an error and once as that ends, whoever ran it.
 ALERT, NEVER, ON_CHANGE = "alert", "never", "on change"
+# Such a check alerts again when this count rises.
+WORSENINGS = "worsenings"
 # In the metadata of a failure that only turns down a request. Whoever made it is looking at the run.
 REFUSED = "refused"
 
@@ -99,7 +101,9 @@ def _standing_news(check: dg.AssetCheckEvaluation, link: Text, language: Languag
     is_raised = not check.passed and check.severity == dg.AssetCheckSeverity.ERROR
     title = text("ALARM: {subject}", subject=subject) if is_raised else text("CLEARED: {subject}", subject=subject)
     alert = _alert(title, [check.description or ""], links, language)
-    return News(subject, "raised", alert, is_told_once=True) if is_raised else News(subject, all_clear=alert)
+    worsenings = check.metadata[WORSENINGS].value if WORSENINGS in check.metadata else 0
+    state = f"raised, and worsened {worsenings!s} times" if worsenings else "raised"
+    return News(subject, state, alert, is_told_once=True) if is_raised else News(subject, all_clear=alert)
 
 
 def _failure_news(

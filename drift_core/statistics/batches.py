@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special, stats
 
+from drift_core.statistics.ks import ks_statistic
 from drift_core.statistics.psi import DecileBins, psi_of_shares
 from drift_core.statistics.values import Floats
 
@@ -41,7 +42,7 @@ def psi_of_batches(reference: Floats, pool: Floats, batches: Batches) -> Floats:
 
 def _judge_column(reference: Floats, pool: Floats, batches: Batches) -> tuple[Floats, Floats]:
     values, ranks = _ranked(pool, batches)
-    return _psi(DecileBins.fit(reference), values, ranks), _ks(reference, values, ranks)
+    return _psi(DecileBins.fit(reference), values, ranks), ks_statistic(reference, values, ranks)
 
 
 def _ranked(pool: Floats, batches: Batches) -> tuple[Floats, NDArray[np.int32]]:
@@ -58,18 +59,6 @@ def _psi(bins: DecileBins, values: Floats, ranks: NDArray[np.int32]) -> Floats:
     edge_ranks = np.concatenate([[0], np.searchsorted(values, bins.edges), [values.size]])
     bin_starts = np.searchsorted((ranks + shifts).ravel(), edge_ranks + shifts)
     return psi_of_shares(bins.shares, np.diff(bin_starts, axis=1) / size)
-
-
-def _ks(reference: Floats, values: Floats, ranks: NDArray[np.int32]) -> Floats:
-    """The widest gap lies just before or just after a batch's value, and the maximum skips the inside of ties."""
-    size = ranks.shape[1]
-    # Heights in units of 1 / (size * reference.size): whole numbers keep equal gaps equal.
-    whole = np.int32 if size * reference.size < 2**31 else np.int64
-    before = (np.searchsorted(reference, values, "left") * size).astype(whole)
-    after = (np.searchsorted(reference, values, "right") * size).astype(whole)
-    steps = (np.arange(size + 1) * reference.size).astype(whole)
-    widest = np.maximum((before.take(ranks) - steps[:-1]).max(axis=1), (steps[1:] - after.take(ranks)).max(axis=1))
-    return np.asarray(widest / (size * reference.size))
 
 
 def _smallest_significant(ks: Floats, reference: Floats, pool: Floats, batches: Batches, alpha: float) -> float:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from drift_core.tables import Table
     from model_monitor.method.reading import Reading
 
+_IDS_SHOWN = 100
+
 
 def check(
     reference: Annotated[Path, Option(metavar="FILE", help="Ordinary rows, with predictions and true values.")],
@@ -109,5 +111,7 @@ def _show(reading: "Reading") -> None:
     if reading.worst_rows:
         say(f"Worst rows: {', '.join(row.id for row in reading.worst_rows)}")
     if reading.label_next:
-        say(f"Label next: {', '.join(map(str, reading.label_next))}")
+        say(f"Label next: {', '.join(map(str, reading.label_next[:_IDS_SHOWN]))}")
+    if reading.label_next[_IDS_SHOWN:]:
+        say(f"... and {len(reading.label_next) - _IDS_SHOWN:,} more, which the report and check.json list.")
     say(f"Next: {reading.next_step}")

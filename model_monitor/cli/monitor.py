@@ -48,6 +48,9 @@ def monitor(
     label_delay_days: Annotated[
         int | None, Option(metavar="N", help="How late labels normally are; 0 by default.")
     ] = None,
+    missing_label: Annotated[
+        str | None, Option(metavar="VALUE", help="The true value of a row whose label never comes, such as 0.")
+    ] = None,
     max_periods_behind: Annotated[
         int | None, Option(metavar="N", help="Further behind, it is blind; 4 days or 2 longer periods by default.")
     ] = None,
@@ -127,10 +130,10 @@ def _show(history: "History", judged: int) -> None:
     from model_monitor.method.reading import as_ratio
     from model_monitor.outputs.monitor_files import TO_LABEL
 
-    watch = history.watch
-    say(f"The model is taken as {watch.judge.task.description}.")
-    rows, until = watch.judge.harm_check.reference_rows, watch.settings.reference_until
-    say(f"The reference is {rows:,} rows from before {until}.")
+    watch, reference = history.watch, history.watch.records.reference
+    assert reference
+    say(f"The model is taken as {reference.schema.task.description}.")
+    say(f"The reference is {reference.usual.rows:,} rows from before {reference.until}. {history.reference_trial}")
     say(f"Periods: {len(history.readings):,}, of which {judged:,} were new or changed. The latest:\n")
     show_table(
         ["From", "Rows", "Result", "Error ratio", "Labels wanted", "Drifted"],
@@ -151,5 +154,7 @@ def _show(history: "History", judged: int) -> None:
     for note in (*history.notes, *latest[-1:]):
         say(note, style="yellow")
     say(history.summary, style="bold")
+    if history.where_it_hurts and not history.alarm:
+        say(history.where_it_hurts)
     if history.labels_wanted:
         say(f"Labels wanted: {history.labels_wanted:,}, in {watch.folder.root / TO_LABEL}")

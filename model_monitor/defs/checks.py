@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from drift_core.orchestration.run_news import ALERT, NEVER, ON_CHANGE, PAGE
+from drift_core.orchestration.run_news import ALERT, NEVER, ON_CHANGE, PAGE, WORSENINGS
 from model_monitor.defs.metadata import link
 from model_monitor.defs.names import HARM, HISTORY, INPUT_DRIFT
 from model_monitor.method.periods import PeriodReading
@@ -53,7 +53,7 @@ def of_period(name: str, reading: PeriodReading) -> Iterator[dg.AssetCheckEvalua
 
 def specs_of_history(name: str) -> list[dg.AssetCheckSpec]:
     meanings = {
-        NO_ALARM: "The standing alarm. It alerts when it is raised, and when it clears.",
+        NO_ALARM: "The standing alarm. It alerts when it is raised, becomes much worse, and clears.",
         NOT_BLIND: "The monitor has the rows and labels to see harm. It alerts when it goes blind, and when that ends.",
         FEED: "The latest period's feed. A broken one makes the monitor blind, and is alerted on as that.",
     }
@@ -66,8 +66,11 @@ def of_history(history: History) -> list[dg.AssetCheckResult]:
     is_settled = history.is_complete and watch.records.reference is not None
     has_labels = any(each.error_ratio is not None for each in history.readings)
     has_feed = bool(history.readings) and history.readings[-1].status != "not_run" and not watch.fault
-    feed = history.broken_feed or ("The latest period's feed is in order." if has_feed else "No new period was judged.")
-    sight = history.blindness or "The log and its labels are in order, and up to date."
+    feed = history.blindness.broken_feed or (
+        "The latest period's feed is in order." if has_feed else "No new period was judged."
+    )
+    worsenings = len(history.harm.worsened) if history.harm else 0
+    sight = history.blind_summary or "The log and its labels are in order, and up to date."
 
     def result(check: str, words: str, *, is_known: bool, is_error: bool, alerts: bool) -> dg.AssetCheckResult:
         return dg.AssetCheckResult(
@@ -75,10 +78,14 @@ def of_history(history: History) -> list[dg.AssetCheckResult]:
             passed=is_known and not is_error,
             severity=_ERROR if is_error else _WARN,
             description=words,
-            metadata={ALERT: ON_CHANGE if alerts else NEVER, PAGE: link(watch)},
+            metadata={
+                ALERT: ON_CHANGE if alerts else NEVER,
+                PAGE: link(watch),
+                WORSENINGS: worsenings if check == NO_ALARM else 0,
+            },
         )
 
-    is_alarm, is_broken = bool(history.alarm), bool(history.broken_feed)
+    is_alarm, is_broken = bool(history.alarm), bool(history.blindness.broken_feed)
     return [
         result(
             NO_ALARM, history.harm_summary, is_known=has_labels and not is_blind, is_error=is_alarm, alerts=is_settled

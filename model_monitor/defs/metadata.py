@@ -20,12 +20,11 @@ def link(watch: Watch, file: str = PAGE) -> dg.MetadataValue[Any]:
 
 
 def of_reference(watch: Watch) -> Metadata:
-    check = watch.judge.harm_check
-    return {
-        "dagster/row_count": check.reference_rows,
-        "model": watch.judge.task.description,
-        "usual_error": check.usual_loss,
-    }
+    reference = watch.records.reference
+    assert reference
+    usual = reference.usual
+    figures = {"usual_error": usual.error, "usual_auc": usual.auc, "usual_positive_rate": usual.positive_rate}
+    return {"dagster/row_count": usual.rows, "model": reference.schema.task.description, **_known(figures)}
 
 
 def of_period(asset: str, watch: Watch, reading: PeriodReading) -> Metadata:
@@ -40,6 +39,7 @@ def of_period(asset: str, watch: Watch, reading: PeriodReading) -> Metadata:
     if reading.error_ratio_interval:
         low, high = reading.error_ratio_interval
         metadata |= {"error_ratio": reading.error_ratio, "error_ratio_low": low, "error_ratio_high": high}
+    metadata |= _known({"level_ratio": reading.level_ratio, "auc": reading.auc, "positive_rate": reading.positive_rate})
     return metadata | {"where": reading.segment or "-", "notes": " ".join(reading.notes) or "-"}
 
 
@@ -52,3 +52,7 @@ def of_history(history: History) -> Metadata:
         "labels_wanted": history.labels_wanted,
         "notes": " ".join(history.notes) or "-",
     }
+
+
+def _known(figures: dict[str, float | None]) -> Metadata:
+    return {name: float(value) for name, value in figures.items() if value is not None}

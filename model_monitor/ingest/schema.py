@@ -1,7 +1,7 @@
 """Which columns a model has and of what kind, as its reference settles it; and other tables in those types."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,10 +12,10 @@ from drift_core.statistics.values import Floats
 from drift_core.tables import DecimalMark, Table, column_key
 from model_monitor.ingest.cells import as_categories, as_floats, as_names, kind_of
 from model_monitor.ingest.tasks import read_predictions, read_truths
-from model_monitor.method.harm_check import Positions
-from model_monitor.method.judge import copied_labels
+from model_monitor.method.copied_labels import copied_labels
 from model_monitor.method.rows import Kind, Rows, Values
 from model_monitor.method.task import Task
+from model_monitor.method.verdicts import Positions
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,9 @@ class Schema:
     def _require_not_the_probabilities(self, labels: Table, batch: Rows, positions: Positions) -> None:
         target = self.columns.keys[2]
         if self.task.form == "probability" and kind_of(labels, target) == "numeric":
-            given, said = as_floats(labels, target)[positions >= 0], batch.predictions[positions[positions >= 0], 0]
-            if (given % 1 > 0).any() and np.allclose(given, said):
+            given = read_truths(replace(self.task, form="value"), labels, target)[positions >= 0]
+            said = batch.predictions[positions[positions >= 0], 0]
+            if np.allclose(given, said) and (given % 1 > 0).any():
                 raise copied_labels(len(given))
 
     def _require_same_columns(self, batch: Table) -> None:

@@ -1,6 +1,7 @@
 """Tells from a reference what kind of model it is of, and reads that model's predictions and true values."""
 
 import zlib
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal
@@ -13,7 +14,7 @@ from drift_core.statistics.values import Floats
 from drift_core.tables import Table, column_key
 from model_monitor.ingest.cells import as_categories, as_floats, kind_of
 from model_monitor.method import CLASSIFIER_LOSSES, REGRESSION_LOSSES
-from model_monitor.method.task import Task
+from model_monitor.method.task import NEVER_LABELLED, NO_LABEL, Task
 
 PROBABILITY_PREFIX = "proba_"
 
@@ -23,6 +24,7 @@ _SHORT_NAMES = {
     "mape": "percentage_error",
     "logloss": "log_loss",
     "zero_one": "error_rate",
+    "auc": "ranking_error",
 }
 _MOST_CLASSES = 200
 _MOST_GRADES = 12
@@ -43,15 +45,22 @@ def read_predictions(task: Task, table: Table) -> Floats:
 
 
 def read_truths(task: Task, table: Table, key: str) -> Floats:
+    """NaN for a blank, and `NEVER_LABELLED` for a row that is marked so."""
+    cells = table.rows[key]
+    is_marked = np.zeros(len(cells), bool)
+    if cells.dtype.kind == "O" and class_key(NO_LABEL) not in task.classes:
+        is_marked = cells.astype("str").str.fullmatch(rf"\s*{NO_LABEL}\s*", case=False).to_numpy(bool)
+    if is_marked.any():
+        table = replace(table, rows=cells.mask(is_marked).to_frame(key))
     if task.form == "value":
-        values = _finite(table, key)
+        truths = _finite(table, key)
         if task.loss == "percentage_error":
-            table.refuse_where(values == 0, key, "has no percentage error. Choose another --loss")
-        return values
-    positions = _positions(task, table, key)
-    if task.kind == "binary":
-        table.refuse_where(positions >= 2, key, f"is neither of the classes {' and '.join(task.classes)}")
-    return positions
+            table.refuse_where(truths == 0, key, "has no percentage error. Choose another --loss")
+    else:
+        truths = _positions(task, table, key)
+        if task.kind == "binary":
+            table.refuse_where(truths >= 2, key, f"is neither of the classes {' and '.join(task.classes)}")
+    return np.where(is_marked, NEVER_LABELLED, truths) if is_marked.any() else truths
 
 
 def find_task(
@@ -67,9 +76,7 @@ def find_task(
         return regression
     # A first look spares a regression on a million rows from having its values sorted as classes.
     has_many = reference.rows[target].iloc[: 20 * _MOST_CLASSES].nunique() > _MOST_CLASSES
-    classes = (
-        () if has_many else tuple(sorted({class_key(name) for name in as_categories(reference, target).categories}))
-    )
+    classes = () if has_many else tuple(sorted(_class_names(reference, target, (prediction, target))))
     task = classes and _classifier(reference, prediction, target, ignored, classes, loss, positive)
     if not task and all(are_numbers) and not loss:
         return regression
@@ -79,7 +86,7 @@ def find_task(
             f"{'as --loss asks for' if loss else 'and are not both numbers'}. Give predicted classes, one probability "
             f"for two classes, or a column {PROBABILITY_PREFIX}<class> for each."
         )
-    if task.form == "class" and loss not in (None, "error_rate"):
+    if task.form == "class" and loss not in (None, "error_rate", "balanced_error_rate"):
         raise UsageError(f"{loss} needs probabilities, and {reference.titles[prediction]} holds classes.")
     return replace(task, loss=loss or task.loss)
 
@@ -103,9 +110,9 @@ def _classifier(
             raise DriftgateError(
                 f"{reference.source} has no column {PROBABILITY_PREFIX}{lacking[0]}, though it has that class."
             )
-        return Task(_kind(by_class), "brier", "probabilities", tuple(by_class), tuple(by_class.values()))
+        return Task(_kind(by_class), "ranking_error", "probabilities", tuple(by_class), tuple(by_class.values()))
 
-    said = {class_key(name) for name in as_categories(reference, prediction).categories}
+    said = _class_names(reference, prediction, (prediction, target))
     are_numbers = all(kind_of(reference, key) == "numeric" for key in (prediction, target))
     are_whole = all(name.lstrip("-").isdecimal() for name in (*said, *classes))
     if len(said & set(classes)) > len(said) / 2 and (are_whole or not are_numbers or loss):
@@ -113,8 +120,8 @@ def _classifier(
         if are_numbers and len(every) > 2 and not loss and _errs_nearby(reference, prediction, target):
             if len(every) > _MOST_GRADES:
                 return None
-            raise _ambiguous(reference, target, "may be classes, or counts or grades", "error_rate")
-        return Task(_kind(every), "error_rate", "class", every, (prediction,))
+            raise _ambiguous(reference, target, "may be classes, or counts or grades", "balanced_error_rate")
+        return Task(_kind(every), "balanced_error_rate", "class", every, (prediction,))
 
     if len(classes) == 1 and set(classes) < {"0", "1"}:
         classes = ("0", "1")
@@ -127,13 +134,15 @@ def _classifier(
         raise _ambiguous(reference, target, "has two values, but the predictions are not probabilities", None)
     named = [name for name, key in by_class.items() if key == prediction]
     last = _positive_class(reference, target, chances, classes, positive or next(iter(named), None))
-    return Task("binary", "brier", "probability", (*(name for name in classes if name != last), last), (prediction,))
+    return Task(
+        "binary", "ranking_error", "probability", (*(name for name in classes if name != last), last), (prediction,)
+    )
 
 
 def _positive_class(reference: Table, target: str, chances: Floats, classes: tuple[str, ...], named: str | None) -> str:
     """Unless it is named, or is 1: the class whose rows clearly get the higher probabilities."""
     if named is not None:
-        if (key := _class_of(class_key(named))) not in classes:
+        if (key := named if named in classes else _class_of(class_key(named))) not in classes:
             raise UsageError(f"There is no class {named}. The classes are {' and '.join(classes)}.")
         return key
     if classes == ("0", "1"):
@@ -170,6 +179,20 @@ def class_key(name: str) -> str:
     return name if name[1:].isdecimal() else column_key(name)
 
 
+def _class_names(reference: Table, key: str, columns: Collection[str]) -> set[str]:
+    """By their keys, so that Yes is yes. Names that one of the `columns` tells apart only by case stay as they are."""
+    names = {each: as_categories(reference, each).categories.tolist() for each in columns if _has_text(reference, each)}
+    merging = {
+        folded for each in names.values() for folded, count in Counter(map(class_key, each)).items() if count > 1
+    }
+    own = names[key] if key in names else as_categories(reference, key).categories.tolist()
+    return {name if class_key(name) in merging else class_key(name) for name in own}
+
+
+def _has_text(table: Table, key: str) -> bool:
+    return table.rows[key].dtype.kind == "O"
+
+
 def _class_of(key: str) -> str:
     name = key.removeprefix(PROBABILITY_PREFIX).removesuffix(".0")
     return {"true": "1", "false": "0"}.get(name, name)
@@ -187,7 +210,7 @@ def _finite(table: Table, key: str) -> Floats:
 
 def _positions(task: Task, table: Table, key: str) -> Floats:
     given = as_categories(table, key)
-    keys = [class_key(name) for name in given.categories]
+    keys = [name if name in task.classes else class_key(name) for name in given.categories]
     known = pd.Index(task.classes).get_indexer(pd.Index(keys))
     strange = [len(task.classes) + zlib.crc32(key.encode()) for key in keys]
     return np.append(np.where(known < 0, strange, known), np.nan).take(given.codes)

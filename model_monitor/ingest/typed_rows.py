@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from drift_core.errors import UsageError
 from drift_core.statistics.values import Floats
 from drift_core.tables import AmbiguousNumberError, BadCellsError, DecimalMark, Table
 from drift_core.tables.cells import as_text
@@ -72,6 +73,17 @@ def typed_labels(schema: Schema, labels: pd.DataFrame) -> tuple[Floats, list[Bad
         truths[rows] = cells.read(partial(read_truths, schema.task, key=target))
         bad += cells.bad_cells
     return truths, bad
+
+
+def missing_truth(schema: Schema, missing_label: str | None) -> float | None:
+    if missing_label is None:
+        return None
+    target = schema.columns.keys[2]
+    cell = Table("missing_label", pd.DataFrame({target: [missing_label]}), schema.titles, decimal=DecimalMark.POINT)
+    truth = float(LenientCells(cell).read(partial(read_truths, schema.task, key=target))[0])
+    if not truth < (len(schema.task.classes) or np.inf):
+        raise UsageError(f"missing_label is {missing_label!r}, which is no value of {schema.titles[target]}.")
+    return truth
 
 
 class LenientCells:

@@ -5,7 +5,7 @@ from enum import StrEnum
 FALSE_ALARM_RATE = 0.01
 
 REGRESSION_LOSSES = ("absolute_error", "squared_error", "percentage_error")
-CLASSIFIER_LOSSES = ("brier", "log_loss", "error_rate")
+CLASSIFIER_LOSSES = ("ranking_error", "balanced_error_rate", "brier", "log_loss", "error_rate")
 
 
 class Every(StrEnum):

@@ -9,6 +9,7 @@ from statistics import median
 from drift_core.statistics.values import MIN_VALUES
 from model_monitor.method import Every
 from model_monitor.method.calendar import Calendar
+from model_monitor.method.verdicts import FIRST_ASK
 
 # How far behind a monitor may be by default. Four days let a long weekend pass.
 DAYS_BEHIND, LONGER_PERIODS_BEHIND = 4, 2
@@ -24,7 +25,9 @@ class Supply:
 
     period: date
     rows: int
-    has_labels: bool
+    # Whether its labels are enough to measure its error; and how many count, enough or not.
+    is_measured: bool
+    labels: int = 0
 
 
 @dataclass(frozen=True)
@@ -83,11 +86,16 @@ class Deadlines:
         return f"The log {found}. {self._how_far(lag.periods)} {cure}"
 
     def labels_are_behind(self, supplies: Sequence[Supply]) -> str | None:
-        last_labelled = max((each.period for each in supplies if each.has_labels), default=date.min)
+        last_labelled = max((each.period for each in supplies if each.is_measured), default=date.min)
         first = next((each.period for each in supplies if each.rows and each.period > last_labelled), None)
         behind = self._ended_since(first, self.today - timedelta(days=self.label_delay_days)) if first else 0
         if behind <= self.allowed:
             return None
+        if any(each.labels >= FIRST_ASK for each in supplies if each.period > last_labelled):
+            return (
+                f"The labels are too few: no {self.calendar.every} from {first} on has enough to measure its error. "
+                f"{self._how_far(behind)} Label the rows in to_label.csv. If one class is rare, judge longer periods."
+            )
         delay = f", beyond their usual delay of {self.label_delay_days:,} days" if self.label_delay_days else ""
         return (
             f"The labels are overdue{delay}: no {self.calendar.every} from {first} on has labels that count. "

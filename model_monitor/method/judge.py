@@ -1,7 +1,8 @@
 """Judges typed rows against a reference: harm, drift, and where it hurts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -9,16 +10,31 @@ import pandas as pd
 
 from drift_core.errors import DriftgateError
 from drift_core.statistics.values import Floats
-from model_monitor.method.column_drift import ColumnDrift, ColumnProfile
-from model_monitor.method.harm_check import HURT_RATIO, HarmCheck, HarmReading, log_wealth
+from model_monitor.method.betting import allowance, log_wealth
+from model_monitor.method.calendar import Days
+from model_monitor.method.column_drift import ColumnDrift, ColumnProfile, alpha_per_test
+from model_monitor.method.copied_labels import require_not_copied
+from model_monitor.method.figures import UsualFigures
+from model_monitor.method.harm_judge import HarmJudge, Verdict
+from model_monitor.method.ordinary import Ordinary
 from model_monitor.method.reading import Reading, WrongRow
 from model_monitor.method.rows import Kind, Rows, Values, id_hashes
-from model_monitor.method.segments import Segment, SegmentFinder, find_segment
-from model_monitor.method.task import Task
+from model_monitor.method.segments import (
+    BinSums,
+    KeptSums,
+    Segment,
+    SegmentFinder,
+    find_segment,
+    pooled,
+    sums_by_column,
+)
+from model_monitor.method.task import NEVER_LABELLED, Task
+from model_monitor.method.verdicts import FIRST_ASK, HURT_RATIO, MAX_LABELS, Positions
 
 MIN_REFERENCE_ROWS = 100
-# How often noise alone may flag any column, whose four or so tests share it.
-_CHANCE_OF_DRIFT = 0.01
+# Columns learn what is ordinary from so many of the reference's latest periods.
+PERIODS_FOR_DRIFT = 60
+
 _ROWS_NAMED = 10
 # A key that no column can have.
 _PREDICTION = "the prediction"
@@ -33,8 +49,16 @@ class Input:
     values: Values
 
 
+@dataclass(frozen=True)
+class Judgement:
+    reading: Reading
+    verdict: Verdict
+    # By column, for the categories always and for numbers if the error is above the line.
+    loss_by_bin: dict[str, BinSums]
+
+
 class Judge:
-    """What is usual, as the reference shows it. `source` names the reference in errors."""
+    """What is usual, as the reference shows it. `source` names it in errors, and `periods` are those of its rows."""
 
     def __init__(
         self,
@@ -47,67 +71,107 @@ class Judge:
         importance: Mapping[str, float],
         false_alarm_rate: float,
         seed: int,
+        periods: Days | None = None,
     ) -> None:
-        self.task, self.importance, self.seed = task, importance, seed
+        self.task, self.importance, self.false_alarm_rate, self.seed = task, importance, false_alarm_rate, seed
         is_complete = np.isfinite(truths) & np.isfinite(predictions).all(axis=1)
         self._incomplete_rows = int((~is_complete).sum())
         require_rows(source, int(is_complete.sum()), MIN_REFERENCE_ROWS)
         self._predictions, self._truths = predictions[is_complete], truths[is_complete]
-        self._losses = self.task.losses(self._predictions, self._truths)
-        if not self._losses.any():
-            raise DriftgateError("The reference has no errors at all. Give rows that the model never learned.")
+        self.harm = HarmJudge(task, self._predictions, self._truths, false_alarm_rate)
+        self.usual = UsualFigures(task, self._predictions, self._truths)
 
-        scores, is_regression = self.task.scores(self._predictions), self.task.kind == "regression"
-        self.harm_check = HarmCheck.fit(
-            scores, self._losses, is_regression=is_regression, false_alarm_rate=false_alarm_rate
-        )
         self._columns = {key: replace(each, values=each.values[is_complete]) for key, each in inputs.items()}
         self._columns[_PREDICTION] = Input("prediction", None, self._as_column(self._predictions))
-        chance = _CHANCE_OF_DRIFT / (4 * len(self._columns))
+        alpha = alpha_per_test(len(self._columns))
         self._profiles = {
-            key: ColumnProfile(each.title, each.kind, each.values, chance) for key, each in self._columns.items()
+            key: ColumnProfile(each.title, each.kind, each.values, alpha) for key, each in self._columns.items()
         }
 
-    def read(
-        self, rows: Rows, truths: Floats, *, labels_are_random: bool = False, in_full: bool = True
-    ) -> tuple[Reading, HarmReading]:
+        self._rows_by_period = {} if periods is None else _rows_by_period(periods[is_complete])
+        latest = [*self._rows_by_period.values()][-PERIODS_FOR_DRIFT:]
+        for key, profile in self._profiles.items():
+            profile.learn([self._columns[key].values[rows] for rows in latest])
+
+    def ordinary(self) -> Ordinary:
+        periods = {
+            period: (self._predictions[rows], self._truths[rows]) for period, rows in self._rows_by_period.items()
+        }
+        return Ordinary.of(self.harm, periods)
+
+    def read(self, rows: Rows, truths: Floats, *, labels_are_random: bool = False, in_full: bool = True) -> Judgement:
         """Truths are NaN where there is no label. Inputs that `rows` lack are not compared.
 
         Unless `in_full`, it leaves out two figures that are slow, and that no verdict needs: KS and the mix ratio.
         """
-        self._require_not_copied(rows, truths)
-        scores, losses = self.task.scores(rows.predictions), self.task.losses(rows.predictions, truths)
-        sampled = np.isfinite(truths) if labels_are_random else None
-        harm = self.harm_check.read(scores, losses, lambda: self.harm_check.draw(scores, self._luck(rows), sampled))
-        columns = {**rows.inputs, _PREDICTION: self._as_column(rows.predictions)}
+        task, predictions, mean_loss = self.task, rows.predictions, self.harm.mean_loss
+        require_not_copied(task, (self._predictions, self._truths), predictions, truths)
+        verdict = self.harm.read(predictions, truths, lambda: self._uniforms(rows), labels_are_random=labels_are_random)
+        truths = np.where(truths == NEVER_LABELLED, np.nan, truths)
+        error, level, scores, losses = (
+            verdict.error,
+            verdict.level,
+            task.scores(predictions),
+            task.losses(predictions, truths),
+        )
+
+        columns = {**rows.inputs, _PREDICTION: self._as_column(predictions)}
         drifts = {key: self._profiles[key].compare(values, with_ks=in_full) for key, values in columns.items()}
-        far_out, (bias, bias_note) = self.harm_check.far_out(scores), self._bias(rows, truths, harm)
+        loss_by_bin, far_out = self._loss_by_bin(columns, losses, verdict), mean_loss.sampler.far_out(scores)
+        figures = self.usual.compared_with(predictions, truths, verdict)
+        mix_ratio = self.usual.ranking_mix_ratio(predictions) if task.loss == "ranking_error" else None
+        is_too_small = verdict.status == "needs_labels" and not error.has_every_label
+        is_rare = self.harm.labels_needed > max(MAX_LABELS, error.counted.size)
         reading = Reading(
-            status=harm.status,
-            task=self.task,
+            status=verdict.status,
+            cause=verdict.cause,
+            task=task,
             rows=len(rows),
-            error_ratio=harm.error_ratio,
-            error_ratio_interval=harm.interval,
-            has_every_label=harm.has_every_label,
-            usual_error=self.harm_check.usual_loss,
-            labels_used=harm.counted.size,
-            labels_not_counted=int(np.isfinite(truths).sum()) - harm.counted.size,
-            label_next=tuple(rows.ids.iloc[harm.ask].tolist()) if harm.ask.size else (),
+            error_ratio=error.error_ratio,
+            error_ratio_interval=error.interval,
+            has_every_label=error.has_every_label,
+            error=error.value
+            if task.is_judged_by_class
+            else error.error_ratio and error.error_ratio * mean_loss.usual_loss,
+            usual_error=self.harm.usual_error,
+            level_ratio=level.measure.ratio if level else None,
+            is_level_off=bool(level and level.is_off),
+            level_class=task.classes[level.of_class] if level and level.of_class is not None else None,
+            auc=figures.auc,
+            usual_auc=self.usual.auc,
+            positive_rate=figures.positive_rate,
+            usual_positive_rate=self.usual.positive_rate,
+            labels_needed=min(int(float(f"{self.harm.labels_needed:.2g}")), len(rows))
+            if is_too_small and is_rare
+            else None,
+            labels_missing=verdict.missing,
+            labels_marked=verdict.marked,
+            labels_used=error.counted.size,
+            labels_not_counted=0 if error.has_every_label else int(np.isfinite(truths).sum()) - error.counted.size,
+            label_next=tuple(rows.ids.iloc[verdict.ask].tolist()) if verdict.ask.size else (),
             prediction_drift=drifts.pop(_PREDICTION),
             input_drift=tuple(sorted(drifts.values(), key=self._urgency)),
-            segment=self._segment(columns, losses, harm) if harm.status == "hurt" else None,
-            worst_rows=self._worst(rows, truths, losses) if harm.status in ("hurt", "inconclusive") else (),
+            segment=find_segment(self._finders, loss_by_bin, is_hurt=verdict.cause == "error") if loss_by_bin else None,
+            worst_rows=self._worst(rows, truths, losses) if verdict.status in ("hurt", "inconclusive") else (),
             far_out=tuple(rows.names.iloc[far_out]) if far_out.size else (),
-            bias=bias,
-            mix_ratio=self.harm_check.mix_ratio(scores) if in_full else np.nan,
-            evidence=()
-            if harm.has_every_label
-            else tuple(log_wealth(harm.estimates, HURT_RATIO * self.harm_check.allowance).tolist()),
-            notes=(*self._notes(rows, truths, harm, far_out), *filter(None, [bias_note])),
+            bias=figures.bias,
+            mix_ratio=mix_ratio or (mean_loss.sampler.mix_ratio(scores) if in_full else np.nan),
+            evidence=tuple(log_wealth(error.estimates, HURT_RATIO * allowance(mean_loss.test)).tolist()),
+            notes=(
+                *self._notes(rows, truths, verdict, far_out),
+                *figures.notes,
+                *_explained_by_mix(verdict, mix_ratio),
+            ),
         )
-        return reading, harm
+        return Judgement(reading, verdict, loss_by_bin)
 
-    def _luck(self, rows: Rows) -> Floats:
+    def segment_over(self, periods: Sequence[Mapping[str, KeptSums]]) -> Segment | None:
+        """Where the model is hurt in these periods together."""
+        keys = [key for key in self._finders if periods and all(key in each for each in periods)]
+        sums = {key: pooled([each[key] for each in periods]) for key in keys}
+        return find_segment(self._finders, sums, is_hurt=True) if sums else None
+
+    def _uniforms(self, rows: Rows) -> Floats:
         """From each row's id, so that every run draws the same rows however the file is sorted."""
         return np.asarray((pd.util.hash_array(id_hashes(rows.names) + np.uint64(self.seed)) >> np.uint64(11)) / 2.0**53)
 
@@ -126,30 +190,21 @@ class Judge:
         importance = self.importance.get(drift.column, -np.inf)
         return not drift.looks_broken, -importance, drift.status != "drifted", -(drift.psi or 0)
 
-    def _require_not_copied(self, rows: Rows, truths: Floats) -> None:
-        """A run of right answers can be real where one answer is nearly always right, so that one doesn't count."""
-        if self.task.form not in ("value", "class"):
-            return
-        usual, is_known = self.task.answers(self._predictions), np.isfinite(truths)
-        answers = self.task.answers(rows.predictions)[is_known]
-        rounding = self._usual_bias[2] / 50 if self.task.form == "value" else 0  # A copy may have lost its last digits.
-        if not answers.size or np.abs(answers - truths[is_known]).max() > rounding:
-            return
-        is_telling = usual != pd.Series(usual).mode()[0], answers != pd.Series(usual).mode()[0]
-        usually_right = ((np.abs(usual - self._truths) <= rounding)[is_telling[0]].sum() + 1) / (
-            is_telling[0].sum() + 2
-        )
-        if usually_right ** is_telling[1].sum() < 1e-6:
-            raise copied_labels(answers.size)
-
-    def _segment(self, columns: Mapping[str, Values], losses: Floats, harm: HarmReading) -> Segment | None:
-        z = losses[harm.counted] / self.harm_check.usual_loss
-        finders = {key: finder for key, finder in self._finders.items() if key in columns}
-        return find_segment(finders, {key: columns[key][harm.counted] for key in finders}, z, harm.stands_for)
+    def _loss_by_bin(self, columns: Mapping[str, Values], losses: Floats, verdict: Verdict) -> dict[str, BinSums]:
+        error = verdict.error
+        is_above = (error.error_ratio or 0) > HURT_RATIO
+        keys = [
+            key for key in columns if self._columns[key].kind == "categorical" or (is_above and key in self._finders)
+        ]
+        if not error.measure or not keys:
+            return {}
+        rows = slice(None) if error.counted.size == losses.size and error.has_every_label else error.counted
+        z = losses[rows] / self.harm.mean_loss.usual_loss
+        return sums_by_column(self._finders, {key: columns[key][rows] for key in keys}, z, error.stands_for)
 
     @cached_property
-    def _finders(self) -> dict[str, SegmentFinder]:
-        z = self._losses / self.harm_check.usual_loss
+    def _finders(self) -> Mapping[str, SegmentFinder]:
+        z = self.task.losses(self._predictions, self._truths) / self.harm.mean_loss.usual_loss
         return {
             key: SegmentFinder(each.title, each.values, z)
             for key, each in self._columns.items()
@@ -165,48 +220,36 @@ class Judge:
             if self.task.form == "probability"
             else map(self.task.shown, self.task.answers(rows.predictions[wrong]))
         )
-        found = map(
-            WrongRow, map(str, rows.ids.array[wrong]), said, map(self.task.shown, truths[wrong]), losses[wrong].tolist()
-        )
+        names = map(str, rows.ids.array[wrong].tolist())
+        found = map(WrongRow, names, said, map(self.task.shown, truths[wrong]), losses[wrong].tolist())
         return tuple(sorted(found, key=lambda row: (-row.loss, row.id))[:_ROWS_NAMED])
 
-    def _bias(self, rows: Rows, truths: Floats, harm: HarmReading) -> tuple[float | None, str | None]:
-        """With a sentence, if it differs from the reference's by three standard errors and a fifth of a usual error."""
-        if self.task.form not in ("value", "probability") or harm.error_ratio is None:
-            return None, None
-        errors, share = (truths - rows.predictions[:, 0])[harm.counted], harm.stands_for / harm.stands_for.sum()
-        bias, (usual, usual_variance, usual_size) = float(share @ errors), self._usual_bias
-        error = np.sqrt(((share * (errors - bias)) ** 2).sum() + usual_variance)
-        if abs(bias - usual) <= max(3 * error, usual_size / 5):
-            return bias, None
-        return bias, (
-            f"Bias: true values are {bias:+,.4g} from the predictions on average, against {usual:+,.4g} in the "
-            "reference. That is not harm by itself."
-        )
-
-    @cached_property
-    def _usual_bias(self) -> tuple[float, float, float]:
-        errors = self._truths - self._predictions[:, 0]
-        return float(errors.mean()), float(errors.var() / errors.size), float(np.abs(errors).mean())
-
-    def _notes(self, rows: Rows, truths: Floats, harm: HarmReading, far_out: np.ndarray) -> Iterator[str]:
+    def _notes(self, rows: Rows, truths: Floats, verdict: Verdict, far_out: Positions) -> Iterator[str]:
         if far_out.size:
             named = ", ".join(rows.names.iloc[far_out[: 2 * _ROWS_NAMED]])
             yield f"Predictions far outside the reference's range: {far_out.size:,}, starting with {named}."
-        if skipped := harm.skipped.size:
-            yield f"Drawn rows that have no label: {skipped}. The answer covers only rows that can be labelled."
+        if skipped := verdict.error.skipped.size:
+            yield f"Drawn rows that have no label: {skipped}."
         if self.task.classes and (strange := int((truths >= len(self.task.classes)).sum())):
             yield f"Labels of a class that the reference lacks: {strange:,}."
         if self._incomplete_rows:
             yield f"Reference rows left out for lack of a prediction or a true value: {self._incomplete_rows:,}."
 
 
-def copied_labels(count: int) -> DriftgateError:
-    return DriftgateError(
-        f"All {count:,} labels equal their predictions, so they look copied from them. Give the true values."
-    )
-
-
 def require_rows(source: str, count: int, least: int) -> None:
     if count < least:
         raise DriftgateError(f"{source} has too few rows to judge: {count} usable, of {least} needed.")
+
+
+def _rows_by_period(periods: Days) -> dict[date, Positions]:
+    """In the order of the calendar, and without those that are too small to say anything."""
+    found = pd.Series(periods).groupby(periods).indices
+    return {periods[rows[0]].item(): np.asarray(rows) for _, rows in sorted(found.items()) if len(rows) >= FIRST_ASK}
+
+
+def _explained_by_mix(verdict: Verdict, mix_ratio: float | None) -> Iterator[str]:
+    if mix_ratio and verdict.cause == "error" and (verdict.error.error_ratio or 0) <= HURT_RATIO * mix_ratio:
+        yield (
+            "The scores are more alike than usual, and that alone explains the fall in AUC. Either the rows have "
+            "become more alike, or the model has lost an input that told them apart."
+        )

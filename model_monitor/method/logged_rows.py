@@ -79,7 +79,7 @@ class LoggedRows:
         codes, distinct = rows.ids.array.factorize()
         has_id = codes >= 0
         usable = np.flatnonzero(has_id & has_prediction)
-        labelled = usable[np.isfinite(truths[usable])]
+        labelled = usable[~np.isnan(truths[usable])]
         last, last_truths = np.full(len(distinct), -1), np.full(len(distinct), np.nan)
         last[codes[usable]], last_truths[codes[labelled]] = usable, truths[labelled]
         overruled = int((rows.predictions[usable, 0] != rows.predictions[last[codes[usable]], 0]).sum())

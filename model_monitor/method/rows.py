@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from drift_core.statistics.values import Floats
-from model_monitor.method.harm_check import Positions
+from model_monitor.method.verdicts import Positions
 
 Kind = Literal["numeric", "categorical", "time"]
 # Numbers, categories, or for a time column only whether each cell is blank, as NaN.

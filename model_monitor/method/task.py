@@ -7,6 +7,8 @@ import numpy as np
 
 from drift_core.statistics.values import Floats
 
+# What a person writes for a row that can never have a label, and the truth that stands for it.
+NO_LABEL, NEVER_LABELLED = "no label", np.inf
 # Keeps the log loss of a certain mistake finite.
 _LEAST_PROBABILITY = 1e-6
 
@@ -25,6 +27,11 @@ class Task:
     classes: tuple[str, ...] = ()
     # The keys of the columns that hold the prediction.
     columns: tuple[str, ...] = ()
+
+    @property
+    def is_judged_by_class(self) -> bool:
+        """Then its error is no mean of the rows' losses."""
+        return self.loss in ("ranking_error", "balanced_error_rate")
 
     @property
     def description(self) -> str:
@@ -48,13 +55,13 @@ class Task:
         return (predictions[:, 0] >= 0.5).astype(float) if self.form == "probability" else predictions[:, 0]
 
     def losses(self, predictions: Floats, truths: Floats) -> Floats:
-        """NaN where the truth is."""
+        """NaN where the truth is. Under a ranking error it is Brier's, and under a balanced rate 0 or 1."""
         if self.form == "value":
             error = np.abs(truths - predictions[:, 0])
             if self.loss == "percentage_error":
                 return np.asarray(error / np.abs(truths))
             return np.asarray(error**2 if self.loss == "squared_error" else error)
-        if self.loss == "error_rate":
+        if self.loss in ("error_rate", "balanced_error_rate"):
             return np.where(np.isnan(truths), np.nan, self.answers(predictions) != truths)
         chances = np.column_stack([1 - predictions, predictions]) if self.form == "probability" else predictions
         is_true = truths[:, None] == np.arange(len(self.classes))

@@ -14,9 +14,10 @@ from drift_core.storage.encoding import to_json
 from drift_core.storage.folder import Folder
 from drift_core.storage.lineage import Code
 from drift_core.storage.publication import Publication
-from model_monitor.method.harm_check import BAD_RATIO, HURT_RATIO, MAX_LABELS
 from model_monitor.method.judge import Judge
-from model_monitor.method.reading import INPUTS_PROVE_NOTHING, Reading, as_ratio
+from model_monitor.method.level import LEVEL_LIMIT
+from model_monitor.method.reading import INPUTS_PROVE_NOTHING, Reading, as_amount, as_ratio
+from model_monitor.method.verdicts import BAD_RATIO, HURT_RATIO, MAX_LABELS
 
 FORMAT_VERSION = 1
 CHECK_PAGE = "check.html"
@@ -45,13 +46,13 @@ def check_files(folder: Folder) -> Publication[CheckBasis]:
 
 
 def publish_check(folder: Folder, judge: Judge, reading: Reading, inputs: Mapping[str, InputFile]) -> None:
-    lineage, check = CheckBasis(code_commit=_CODE.commit, seed=judge.seed), judge.harm_check
+    lineage, check = CheckBasis(code_commit=_CODE.commit, seed=judge.seed), judge.harm.mean_loss.test
     document = {
         "format_version": FORMAT_VERSION,
         **as_document(reading, judge.importance),
         "max_labels": MAX_LABELS,
         "false_alarm_rate": check.false_alarm_rate,
-        "evidence": {"steps": reading.evidence, "hurt_above": -math.log(check.chance_at_the_line)},
+        "evidence": {"steps": reading.evidence, "hurt_above": -math.log(check.alpha_at_the_line)},
         "inputs": inputs,
         "lineage": lineage,
     }
@@ -64,6 +65,8 @@ def publish_check(folder: Folder, judge: Judge, reading: Reading, inputs: Mappin
         caveat=INPUTS_PROVE_NOTHING,
         lines=(HURT_RATIO, BAD_RATIO),
         as_ratio=as_ratio,
+        as_amount=as_amount,
+        level_limit=LEVEL_LIMIT,
         inputs=inputs,
         lineage=lineage,
     )
@@ -80,13 +83,22 @@ def as_document(reading: Reading, importance: Mapping[str, float]) -> dict[str, 
         "classes": reading.task.classes,
         "error_ratio": reading.error_ratio,
         "error_ratio_interval": reading.error_ratio_interval,
+        "cause": reading.cause,
+        "level_ratio": reading.level_ratio,
+        "auc": reading.auc,
+        "usual_auc": reading.usual_auc,
+        "positive_rate": reading.positive_rate,
+        "usual_positive_rate": reading.usual_positive_rate,
         "rows": reading.rows,
         "has_every_label": reading.has_every_label,
         "label_next": [str(each) for each in reading.label_next],
         "labels_used": reading.labels_used,
         "labels_not_counted": reading.labels_not_counted,
+        "labels_needed": reading.labels_needed,
+        "labels_missing": reading.labels_missing,
+        "labels_marked": reading.labels_marked,
         "usual_error": reading.usual_error,
-        "labelled_error": None if reading.error_ratio is None else reading.error_ratio * reading.usual_error,
+        "labelled_error": reading.error,
         "labelled_bias": reading.bias,
         "mix_ratio": reading.mix_ratio,
         "segment": reading.segment,

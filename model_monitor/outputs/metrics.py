@@ -16,7 +16,9 @@ from model_monitor.settings import Monitors
 _HAS_HISTORY = Gauge("monitor_has_history", "1 if the monitor's history can be read.")
 _ALARM = Gauge("monitor_standing_alarm", "1 while the standing alarm is raised.")
 _BLIND = Gauge("monitor_blind", "1 if the monitor lacks the rows or labels to see harm, or has stopped running.")
-_LEVEL = Gauge("monitor_alarm_level", "The evidence of harm across periods. The alarm is raised at 4.")
+_LEVEL = Gauge(
+    "monitor_alarm_level", "The evidence of harm across periods. The alarm is raised at 4.5, and clears at 0."
+)
 _WANTED = Gauge("monitor_labels_wanted", "Rows that wait for a label, in all periods.")
 _BEHIND = Gauge("monitor_periods_behind", "Periods that have ended since the last one with rows.")
 _ROWS = Gauge("monitor_rows", "Rows in the latest period.")

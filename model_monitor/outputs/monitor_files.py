@@ -15,9 +15,9 @@ from drift_core.tables.spreadsheet import to_spreadsheet
 from model_monitor.ingest.account import accounts_of
 from model_monitor.ingest.label_files import period_title
 from model_monitor.ingest.sources import TO_LABEL
-from model_monitor.method.harm_check import HURT_RATIO
-from model_monitor.method.reading import INPUTS_PROVE_NOTHING, as_ratio
-from model_monitor.method.standing_alarm import CEILING, LINE
+from model_monitor.method.reading import INPUTS_PROVE_NOTHING, as_amount, as_ratio
+from model_monitor.method.standing_alarm import LINE
+from model_monitor.method.verdicts import HURT_RATIO
 from model_monitor.outputs.chart import Chart
 from model_monitor.outputs.history import History
 from model_monitor.records.store import RECORDS
@@ -70,45 +70,50 @@ def publish_history(history: History) -> None:
         "monitor.html",
         history=history,
         document=document,
-        task=watch.judge.task if watch.records.reference else None,
-        chart=Chart(history.readings),
+        task=watch.records.reference.schema.task if watch.records.reference else None,
+        chart=Chart([reading for reading, _ in history.periods]),
         caveat=INPUTS_PROVE_NOTHING,
         as_ratio=as_ratio,
+        as_amount=as_amount,
         hurt_ratio=HURT_RATIO,
         line=LINE,
-        ceiling=CEILING,
     )
     history_files(watch).replace({DOCUMENT: to_json(document), PAGE: page}, _basis(history))
 
 
 def _as_document(history: History) -> dict[str, Any]:
     watch, settings = history.watch, history.watch.settings
-    judge = watch.judge if watch.records.reference else None
+    reference = watch.records.reference
     return {
         "format_version": FORMAT_VERSION,
         "state": history.state,
         "summary": history.summary,
         "blind_because": history.blind_because,
         "as_of": watch.today,
-        "out_of_date_on": history.out_of_date_on,
+        "out_of_date_on": history.blindness.out_of_date_on,
         "standing_alarm": history.alarm,
         "alarms": history.alarms,
-        "broken_feed": history.broken_feed,
+        "broken_feed": history.blindness.broken_feed,
         "labels_wanted": history.labels_wanted,
-        "task": judge and judge.task.kind,
-        "loss": judge and judge.task.loss,
+        "task": reference and reference.schema.task.kind,
+        "loss": reference and reference.schema.task.loss,
         "every": settings.every,
         "time_zone": settings.time_zone,
         "reference": {
             "from": settings.reference_from,
             "until": settings.reference_until,
-            "rows": judge and judge.harm_check.reference_rows,
-            "usual_error": judge and judge.harm_check.usual_loss,
+            "rows": reference and reference.usual.rows,
+            "usual_error": reference and reference.usual.error,
+            "usual_auc": reference and reference.usual.auc,
+            "usual_positive_rate": reference and reference.usual.positive_rate,
+            "periods": reference and reference.usual.ordinary.error.periods,
+            "alarms": reference and reference.usual.ordinary.alarms,
         },
+        "reference_changes": history.reference_changes,
+        "where_it_hurts": history.where_it_hurts,
         "notes": history.notes,
         "periods": [
-            vars(each) | {"alarm_level": state.level}
-            for each, state in zip(history.readings, history.states, strict=True)
+            vars(each) | {"evidence": state.evidence, "alarm_level": state.level} for each, state in history.periods
         ],
         "account": {"log": accounts_of(watch.log.index.summaries), "labels": accounts_of(watch.labels.index.summaries)},
         "lineage": _basis(history),

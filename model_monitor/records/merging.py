@@ -6,13 +6,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from drift_core.statistics.values import Mask
+from drift_core.tables import DecimalMark
 from drift_core.tables.cells import is_among
 from model_monitor.ingest.schema import Schema
 from model_monitor.ingest.typed_rows import typed_labels, typed_periods
 from model_monitor.method.logged_rows import LoggedRows, PeriodRows, describe_bad_cells
 from model_monitor.method.rows import id_hashes
+from model_monitor.method.task import NEVER_LABELLED, NO_LABEL
 from model_monitor.records.expiry import Expiry
 from model_monitor.records.store import Trace
 
@@ -35,7 +38,7 @@ class MergedRows:
             return cls(period, np.zeros(len(period.rows), bool))
 
         kinds = {key: kind for key, kind in schema.kinds.items() if key in record.column_names}
-        [recorded] = typed_periods(replace(schema, kinds=kinds), [[record.drop_columns(LABELLED_APART)]])
+        [recorded] = typed_periods(replace(schema, kinds=kinds, decimal=DecimalMark.POINT), [[record]])
         was_apart = record[LABELLED_APART].to_numpy()
         expired = expiry.count(is_among(recorded.rows.names, period.rows.names), len(period.rows)) if expiry else 0
         if expired:
@@ -56,8 +59,8 @@ class MergedRows:
         rows = np.flatnonzero(at >= 0)
         given, bad = typed_labels(schema, labels.iloc[at[rows]])
         truths, is_apart = self.period.truths.copy(), self.is_labelled_apart.copy()
-        truths[rows] = np.where(np.isfinite(given) | is_apart[rows], given, truths[rows])
-        is_apart[rows] = np.isfinite(given)
+        truths[rows] = np.where(~np.isnan(given) | is_apart[rows], given, truths[rows])
+        is_apart[rows] = ~np.isnan(given)
         bad_cells = {**self.period.bad_cells, **describe_bad_cells(bad, self.period.rows.names.iloc[rows])}
         return replace(
             self,
@@ -75,10 +78,13 @@ class MergedRows:
         (id_key, _, target), task, rows = schema.columns.keys, schema.task, self.period.rows
 
         def stored(values: np.ndarray, are_classes: bool) -> pa.Array:
-            if not are_classes:
-                return pa.array(values)
-            names = pa.array([str(task.shown(position)) for position in range(len(task.classes) + 1)])
-            return names.take(pa.array(values.clip(max=len(task.classes)), from_pandas=True).cast(pa.int32()))
+            is_marked = values == NEVER_LABELLED
+            if are_classes:
+                names = pa.array([str(task.shown(position)) for position in range(len(task.classes) + 1)])
+                cells = names.take(pa.array(values.clip(max=len(task.classes)), from_pandas=True).cast(pa.int32()))
+            else:
+                cells = pa.array(values, from_pandas=bool(is_marked.any()))
+            return pc.if_else(is_marked, NO_LABEL, cells.cast(pa.string())) if is_marked.any() else cells
 
         columns = {id_key: pa.array(rows.ids), target: stored(self.period.truths, task.form != "value")}
         for key, values in zip(task.columns, rows.predictions.T, strict=True):

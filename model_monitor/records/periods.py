@@ -1,5 +1,6 @@
 """Makes a period's record, from the log, the labels and the period's earlier record."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -19,6 +20,8 @@ class PeriodMaker:
     schema: Schema
     judge: PeriodJudge
     reference_until: date
+    # The day on which a period's labels are due, while it must wait for them.
+    labels_due_on: Callable[[date], date | None]
 
     def record(
         self,
@@ -29,13 +32,13 @@ class PeriodMaker:
         earlier: PeriodRecord | None,
         expiry: Expiry | None,
     ) -> PeriodRecord:
-        first_day = max(period, self.reference_until)
+        until = self.reference_until
         # Rows that a new reference took from this period have not expired.
-        expiry = expiry if earlier and earlier.facts.first_day >= first_day else None
+        expiry = expiry if earlier and max(period, earlier.facts.reference_until) >= until else None
         before_labels = MergedRows.of(self.schema, logged, earlier and earlier.rows, expiry)
         merged = before_labels.with_labels(self.schema, labels)
 
-        reading = self.judge.read(period, merged.period)
+        reading, loss_by_bin = self.judge.read(period, merged.period, self.labels_due_on(period))
         if earlier and not len(earlier.rows):
             # A record that was taken over from version 0.2.0 has a reading and no rows, so it can only stand or go.
             before = earlier.facts.reading
@@ -45,22 +48,20 @@ class PeriodMaker:
                 trace = replace(
                     trace, expired_rows=rows_lost, labels_apart=before.labels_used, expired_labels=labels_lost
                 )
-                return PeriodRecord(PeriodFacts(trace, first_day, replace(before, label_next=())), earlier.rows)
+                return PeriodRecord(PeriodFacts(trace, until, replace(before, label_next=())), earlier.rows)
         if earlier and merged.expired_rows:
             reading = _with_inputs_as_before(reading, earlier.facts.reading)
+            loss_by_bin = earlier.loss_by_bin if loss_by_bin and earlier.facts.reference_until == until else {}
         # Labels that look copied must not stay on record when their file is taken away.
         kept = before_labels if reading.status == "unreadable" else merged
         rows = kept.as_table(self.schema, with_inputs=False)
-        return PeriodRecord(PeriodFacts(kept.traced(trace), first_day, reading), rows)
+        return PeriodRecord(PeriodFacts(kept.traced(trace), until, reading), rows, loss_by_bin)
 
 
 def _with_inputs_as_before(reading: PeriodReading, earlier: PeriodReading) -> PeriodReading:
     """The record has no inputs, so all that was said of them stays. So does the rest, if the verdict is as it was."""
-    if (reading.summary, reading.label_next, reading.evidence) == (
-        earlier.summary,
-        earlier.label_next,
-        earlier.evidence,
-    ):
+    verdicts = [(each.summary, each.label_next, each.observation) for each in (reading, earlier)]
+    if verdicts[0] == verdicts[1]:
         return earlier
     if reading.status == "unreadable":
         return replace(reading, input_drift=earlier.input_drift)

@@ -10,24 +10,28 @@ import pyarrow as pa
 
 from drift_core.errors import DriftgateError
 from drift_core.storage.encoding import fingerprint
-from drift_core.tables import Table, column_key
+from drift_core.tables import DecimalMark, Table, column_key
 from drift_core.tables.cells import as_text
 from model_monitor.ingest import engine
-from model_monitor.ingest.cells import as_names, decimal_mark_of, names_of
-from model_monitor.ingest.schema import Columns, Schema, require_columns
-from model_monitor.ingest.tasks import find_task
-from model_monitor.ingest.typed_rows import LenientCells, as_tables, typed_periods
+from model_monitor.ingest.cells import as_names, names_of
+from model_monitor.ingest.schema import Schema
+from model_monitor.ingest.settling import settle_schema
+from model_monitor.ingest.times import local_times
+from model_monitor.ingest.typed_rows import as_tables, missing_truth, typed_periods
+from model_monitor.method.calendar import Calendar, Days
 from model_monitor.method.judge import MIN_REFERENCE_ROWS, Input, Judge
 from model_monitor.method.periods import MOST_ROWS_LOST
 from model_monitor.method.rows import Hashes, id_hashes
 from model_monitor.records.expiry import Expiry
 from model_monitor.records.merging import LABELLED_APART, MergedRows
-from model_monitor.records.store import ReferenceFacts, ReferenceRecord, Trace
+from model_monitor.records.store import ReferenceFacts, ReferenceRecord, Trace, Usual
 from model_monitor.settings import MonitorSettings
 
 MOST_REFERENCE_ROWS = 100_000
 # Fewer periods can't show how many rows a period usually has.
 _FEWEST_PERIODS = 3
+# A column of the record. No key has a space, so no input can have this name.
+_PERIOD = "its period"
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class ReferenceMaker:
     earlier: ReferenceRecord | None
     expiry: Expiry | None
 
-    def record(self, trace: Trace, rows_by_period: Sequence[int]) -> ReferenceRecord:
+    def record(self, trace: Trace, rows_by_period: Sequence[int]) -> tuple[ReferenceRecord, Judge]:
         tables, has_expired = self._sample()
         schema = self._schema(tables, has_expired)
         [logged] = typed_periods(schema, [tables])
@@ -50,12 +54,21 @@ class ReferenceMaker:
             if count > MOST_ROWS_LOST * len(merged.period.rows):
                 raise DriftgateError(f"The reference can't be used. {words}")
 
-        labelled = np.flatnonzero(np.isfinite(merged.period.truths))
-        chosen = labelled[np.argsort(id_hashes(merged.period.rows.names.iloc[labelled]))[:MOST_REFERENCE_ROWS]]
+        names = merged.period.rows.names
+        labelled = np.flatnonzero(np.isfinite(merged.period.truths) | (self.settings.missing_label is not None))
+        chosen = labelled[np.argsort(id_hashes(names.iloc[labelled]))[:MOST_REFERENCE_ROWS]]
         rows = merged.as_table(schema, with_inputs=True).take(chosen)
+        rows = rows.append_column(_PERIOD, pa.array(self._periods_of(names.iloc[chosen], tables)))
+        judge = fitted(schema, rows, self.settings)
+        harm, figures = judge.harm, judge.usual
         usual_rows = median(rows_by_period) if len(rows_by_period) >= _FEWEST_PERIODS else None
         facts = ReferenceFacts(
             trace=merged.traced(trace),
+            since=self.settings.reference_from,
+            until=self.settings.reference_until,
+            usual=Usual(
+                harm.rows, harm.usual_error, figures.auc, figures.positive_rate, harm.level.usual, judge.ordinary()
+            ),
             log=self.settings.log_identity,
             schema=schema,
             schema_basis=self._schema_basis,
@@ -65,7 +78,20 @@ class ReferenceMaker:
         )
         if self.earlier and has_expired:
             facts = replace(facts, usual_rows=self.earlier.facts.usual_rows, notes=self.earlier.facts.notes)
-        return ReferenceRecord(facts, rows)
+        return ReferenceRecord(facts, rows), judge
+
+    def _periods_of(self, names: pd.Series, tables: Sequence[pa.Table]) -> Days:
+        """As the log has them, or else the earlier record."""
+        settings, id_key = self.settings, column_key(self.settings.id)
+        calendar = Calendar(settings.every, settings.time_zone)
+        found = [(self.earlier.rows[id_key], self.earlier.rows[_PERIOD].to_numpy())] if self.earlier else []
+        for table in tables:
+            times = local_times(_column(table, column_key(settings.time)), settings.time_zone, settings.time_format)
+            found.append((_column(table, id_key), calendar.first_days(times.astype("datetime64[D]"))))
+        ids = pd.Index(pd.concat([names_of(each) for each, _ in found]))
+        is_last = ~ids.duplicated(keep="last")
+        periods = np.concatenate([days for _, days in found])[is_last]
+        return np.asarray(periods[ids[is_last].get_indexer(pd.Index(names))])
 
     def _sample(self) -> tuple[list[pa.Table], bool]:
         """The rows of the labelled ids with the smallest hashes, and whether the log has lost rows of the record.
@@ -78,7 +104,8 @@ class ReferenceMaker:
         for table in self.read():
             names, truths = names_of(_column(table, id_key)), _column(table, target).to_pandas()
             ids.append(id_hashes(names))
-            labelled.append(ids[-1][(as_text(truths) if truths.dtype == "str" else truths).notna() & names.notna()])
+            has_label = (as_text(truths) if truths.dtype == "str" else truths).notna()
+            labelled.append(ids[-1][(has_label | (self.settings.missing_label is not None)) & names.notna()])
         seen = pd.Index(np.concatenate([_NO_IDS, *ids])).unique()
         if self.labels is not None:
             labelled.append(self.labels.index[self.labels["text"].notna()].intersection(seen).to_numpy())
@@ -116,7 +143,9 @@ class ReferenceMaker:
     @property
     def _schema_basis(self) -> str:
         return fingerprint(
-            self.settings.model_dump(include={"categorical", "ignore", "decimal", "loss", "positive_class"})
+            self.settings.model_dump(
+                include={"categorical", "ignore", "decimal", "loss", "positive_class", "missing_label"}
+            )
         )
 
     def _schema(self, tables: Sequence[pa.Table], has_expired: bool) -> Schema:
@@ -154,31 +183,20 @@ class ReferenceMaker:
         return Table("the reference", rows, titles)
 
 
-def settle_schema(table: Table, settings: MonitorSettings) -> Schema:
-    ignored = (settings.time, *settings.ignore)
-    columns = Columns(settings.id, settings.prediction, settings.target, settings.categorical, ignored)
-    require_columns(table, settings.prediction, *settings.categorical, *settings.ignore)
-    id_key, prediction, target = columns.keys
-    skipped = {*map(column_key, ignored)}
-    measured = table.titles.keys() - {id_key, *skipped, *map(column_key, settings.categorical)}
-    decimal = settings.decimal or decimal_mark_of(table.rows[key] for key in measured)
-    cells = LenientCells(replace(table, decimal=decimal))
-    task = cells.read(lambda each: find_task(each, prediction, target, skipped, settings.loss, settings.positive_class))
-    return replace(Schema.of(cells.table, columns, task), decimal=decimal)
-
-
-def fitted(record: ReferenceRecord, settings: MonitorSettings) -> Judge:
-    schema = record.facts.schema
-    [typed] = typed_periods(schema, [[record.rows.drop_columns(LABELLED_APART)]])
+def fitted(schema: Schema, rows: pa.Table, settings: MonitorSettings) -> Judge:
+    """On the rows of a reference's record."""
+    [typed] = typed_periods(replace(schema, decimal=DecimalMark.POINT), [[rows]])
+    missing = missing_truth(schema, settings.missing_label)
     return Judge(
         schema.task,
         {key: Input(schema.titles[key], schema.kinds[key], values) for key, values in typed.rows.inputs.items()},
         typed.rows.predictions,
-        typed.truths,
+        typed.truths if missing is None else np.where(np.isnan(typed.truths), missing, typed.truths),
         source="The reference",
         importance={},
         false_alarm_rate=settings.false_alarm_rate,
         seed=settings.seed,
+        periods=rows[_PERIOD].to_numpy(),
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -18,7 +18,9 @@ from drift_core.tables import column_key
 from model_monitor.cache import Cached
 from model_monitor.ingest.schema import Schema
 from model_monitor.ingest.survey import Tally
+from model_monitor.method.ordinary import Ordinary
 from model_monitor.method.periods import PeriodReading
+from model_monitor.method.segments import KeptSums
 from model_monitor.settings import MonitorSettings
 
 RECORDS = "records"
@@ -44,14 +46,30 @@ class Trace:
 @dataclass(frozen=True)
 class PeriodFacts:
     trace: Trace
-    # Later than the period's first day, if the reference ends inside it.
-    first_day: date
+    # Of the reference that it was judged against.
+    reference_until: date
     reading: PeriodReading
+
+
+@dataclass(frozen=True)
+class Usual:
+    """What the history needs of a reference, even of one that is no longer in use."""
+
+    rows: int
+    error: float
+    auc: float | None
+    positive_rate: float | None
+    # The true total over the predicted total, where the level is tested.
+    level: float | None
+    ordinary: Ordinary
 
 
 @dataclass(frozen=True)
 class ReferenceFacts:
     trace: Trace
+    since: date | None
+    until: date
+    usual: Usual
     # A hash of the log's address.
     log: str
     schema: Schema
@@ -71,6 +89,7 @@ class PeriodRecord:
     facts: PeriodFacts
     # Ids, predictions and true values: enough to judge it again. No input is kept.
     rows: pa.Table
+    loss_by_bin: dict[str, KeptSums] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -114,6 +133,14 @@ class Records:
             if self.reference_path in self._catalogue.references
             else None
         )
+
+    def reference_before(self, later: ReferenceFacts) -> ReferenceFacts | None:
+        """That of the model before. One whose days overlap with the later one's was only a first try at it."""
+        earlier = (
+            facts for _, facts in self._catalogue.references.values() if later.since and facts.until <= later.since
+        )
+        in_use = {facts.reference_until for facts in self.periods.values()}
+        return max(earlier, key=lambda facts: (facts.until in in_use, facts.until), default=None)
 
     @cached_property
     def periods(self) -> dict[date, PeriodFacts]:

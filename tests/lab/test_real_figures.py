@@ -67,6 +67,7 @@ def test_the_added_monitors_keep_their_promises(results):
     assert 1 <= same["rang"]["psi_calibrated"] <= 13
     assert (busy["rang"]["psi_weighted"], unseen["rang"]["psi_weighted"]) == (0, 100)
     assert same["rang_interval"]["labels_50"] == [15.8, 32.2]  # Wilson's formula for 23 of 100.
+    assert [each["rang"]["column_rules"] for each in (same, busy, south, unseen, pricier)] == [0, 100, 100, 100, 0]
     assert next(iter(summary["monitors"])) == "harm_check"
     assert summary["monitors"]["labels_50"]["ranks"]["mean_labels"] >= 7
 

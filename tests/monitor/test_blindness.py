@@ -113,4 +113,4 @@ def test_each_alarm_says_when_it_cleared():
     rows = pd.concat([ROWS, days(5, "2024-01-11", errors=0.6)])
     document = history(save(rows, "log.csv"), as_of="2024-01-16")
     cleared = next(each["period"] for each in document["periods"][5:] if not each["alarm_level"])
-    assert document["alarms"] == [{"since": "2024-01-08", "raised": "2024-01-08", "cleared": cleared}]
+    assert document["alarms"] == [{"since": "2024-01-08", "raised": "2024-01-09", "cleared": cleared}]

@@ -139,3 +139,23 @@ def test_a_new_category_is_finite_and_named():
     drift = drift_of(["a", "b"] * 50, ["a", "b"] * 20 + ["c"] * 10)
     by_hand = 2 * (0.4 - 0.5) * np.log(0.4 / 0.5) + (0.2 - 1e-4) * np.log(0.2 / 1e-4)
     assert (drift.psi, drift.new_categories, drift.status) == (pytest.approx(by_hand), ("c",), "drifted")
+
+
+@pytest.mark.parametrize(("blank", "status"), [(0.38, "steady"), (0.45, "drifted")])
+def test_blanks_that_move_by_ten_points_without_tripling(blank, status):
+    def values(share):
+        return np.where(np.arange(4000) < 4000 * share, np.nan, np.arange(4000) % 97)
+
+    assert ColumnProfile("x", "numeric", values(0.3), 0.001).compare(values(blank)).status == status
+
+
+def test_noise_alone_seldom_flags_any_of_many_columns():
+    random = np.random.default_rng(0)
+
+    def rows(count):
+        table = pd.DataFrame(random.normal(size=(count, 40))).add_prefix("x")
+        return table.assign(id=range(count), said=table["x0"], truth=table["x0"] + table["x1"])
+
+    monitor = Monitor.fit(rows(3000), Columns("id", "said", "truth"))
+    flagged = [any(each.status == "drifted" for each in monitor.check(rows(100)).input_drift) for _ in range(100)]
+    assert sum(flagged) <= 4

@@ -1,6 +1,6 @@
 """A monitor in Dagster: what its sensor asks for, what its checks say, and what is alerted on."""
 
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import dagster as dg
@@ -90,6 +90,15 @@ def test_only_what_changed_runs_and_an_alarm_is_told_once_each_way(deployment, h
     save(days(2, "2024-01-10", errors=0.7), "log/10.csv")
     deployment.settle()
     assert titles(hook)[1:] == ["CLEARED: orders/history no_lasting_harm"]
+
+
+def test_a_much_worse_harm_is_a_second_alert(deployment, hook):
+    for first, errors in (("2024-01-08", 2), ("2024-01-12", 2), ("2024-01-16", 9)):
+        save(days(4, first, errors=errors), f"log/{first}.csv")
+        deployment.today = date.fromisoformat(first) + timedelta(days=4)
+        deployment.settle()
+    assert titles(hook) == ["ALARM: orders/history no_lasting_harm"] * 2
+    assert "It became much worse on 2024-01-1" in hook.received[1]["message"]
 
 
 def test_a_broken_feed_is_an_error_and_deleted_files_come_back(deployment, hook):

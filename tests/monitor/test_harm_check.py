@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from model_monitor.method.harm_check import FIRST_ASK, HarmCheck, log_wealth
+from model_monitor.method.betting import log_wealth
+from model_monitor.method.draw import Sample
+from model_monitor.method.harm_check import HarmCheck
+from model_monitor.method.verdicts import FIRST_ASK
 
 # Each has a mean of 1.
 LOSSES = {
@@ -48,7 +51,7 @@ def test_ordinary_batches_rarely_ring_and_bad_ones_are_rarely_fine(shape):
 @shapes
 def test_a_small_reference_keeps_the_false_alarm_rate(shape):
     random = np.random.default_rng(2)
-    statuses = [fitted(shape, random, 200).read(SCORES, shape(random, 600), None).status for _ in range(600)]
+    statuses = [fitted(shape, random, 200).on_every_label(SCORES, shape(random, 600)).status for _ in range(600)]
     assert statuses.count("hurt") <= stats.binom.ppf(0.99, 600, 0.01)
 
 
@@ -58,9 +61,9 @@ def test_a_weighted_draw_estimates_the_ratio_without_bias():
     check = HarmCheck.fit(scores, scores**3 * random.exponential(size=5000), is_regression=True)
     losses, estimates, drawn = 1 - SCORES, [], []
     for _ in range(400):
-        draw = check.draw(SCORES, random.random(600))
+        draw = check.sampler.draw(SCORES, random.random(600))
         known = np.where(np.isin(np.arange(600), draw.order[:40]), losses, np.nan)
-        estimates.append(check.read(SCORES, known, lambda: draw).error_ratio)  # noqa: B023
+        estimates.append(check.on_sample(Sample(draw, np.isfinite(known)), known).error_ratio)
         drawn += list(SCORES[draw.order[:40]])
     assert np.mean(drawn) > 0.6
     assert np.mean(estimates) == pytest.approx(losses.mean() / check.usual_loss, rel=0.03)
@@ -70,7 +73,7 @@ def test_every_label_gives_the_exact_ratio_and_never_fine_above_the_line():
     random = np.random.default_rng(4)
     check, losses = fitted(LOSSES["normal"], random), LOSSES["normal"](random, 600)
     readings = [
-        check.read(SCORES, losses / losses.mean() * check.usual_loss * ratio, None) for ratio in (1.099, 1.101, 1.3)
+        check.on_every_label(SCORES, losses / losses.mean() * check.usual_loss * ratio) for ratio in (1.099, 1.101, 1.3)
     ]
     assert [each.status for each in readings] == ["fine", "inconclusive", "hurt"]
     assert readings[2].error_ratio == pytest.approx(1.3)
@@ -80,3 +83,15 @@ def test_a_sample_that_met_no_rare_mistake_is_not_yet_fine():
     random = np.random.default_rng(5)
     check = fitted(lambda random, size: 1.0 * (random.random(size) < 0.01), random)
     assert check.ask_until_answered(SCORES, np.zeros(600), random.random(600)).counted.size > 5 * FIRST_ASK
+
+
+def test_a_small_reference_raises_the_line_that_a_sample_must_pass():
+    """By its own gamma bound. Each label is 1.6 times the usual, so the bets' wealth can be worked out."""
+    random = np.random.default_rng(6)
+    losses = random.exponential(size=150)
+    check = HarmCheck.fit(np.zeros(150), losses, is_regression=True)
+    shape = 150 / (losses / losses.mean()).var()
+    line = 1.1 * shape / stats.gamma.ppf(0.01, shape) / 1.05
+    needed = np.argmax(np.exp(log_wealth(np.full(300, 1.6), line)) >= 20) + 1
+    answer = check.ask_until_answered(np.zeros(5000), np.full(5000, 1.6 * losses.mean()), random.random(5000))
+    assert (answer.status, needed <= answer.counted.size < needed + 5, needed > 25) == ("hurt", True, True)

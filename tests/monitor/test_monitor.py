@@ -10,7 +10,7 @@ from sklearn import metrics
 
 from benchmarks import harm
 from benchmarks.logs import COLUMNS as LOG_COLUMNS
-from benchmarks.logs import PERIODS, read_log
+from benchmarks.logs import read_log
 from drift_core.errors import DriftgateError
 from model_monitor import Columns, Monitor
 
@@ -62,34 +62,59 @@ def chances(rows):
             "regression percentage_error",
             lambda r: metrics.mean_absolute_percentage_error(r.truth, r.said),
         ),
-        (binary, None, "binary brier", lambda r: metrics.brier_score_loss(r.truth, r.said)),
+        (binary, "brier", "binary brier", lambda r: metrics.brier_score_loss(r.truth, r.said)),
+        (binary, None, "binary ranking_error", lambda r: 1 - metrics.roc_auc_score(r.truth, r.said)),
+        (
+            lambda *a: binary(*a).round({"said": 1}),
+            None,
+            "binary ranking_error",
+            lambda r: 1 - metrics.roc_auc_score(r.truth, r.said),
+        ),
+        (
+            multiclass,
+            None,
+            "multiclass ranking_error",
+            lambda r: 1 - metrics.roc_auc_score(r.truth, chances(r), multi_class="ovr"),
+        ),
+        (
+            binary,
+            "balanced_error_rate",
+            "binary balanced_error_rate",
+            lambda r: 1 - metrics.balanced_accuracy_score(r.truth, r.said >= 0.5),
+        ),
+        (
+            classes_only,
+            None,
+            "multiclass balanced_error_rate",
+            lambda r: 1 - metrics.balanced_accuracy_score(r.truth, r.said),
+        ),
         (binary, "log_loss", "binary log_loss", lambda r: metrics.log_loss(r.truth, r.said)),
         (binary, "error_rate", "binary error_rate", lambda r: metrics.zero_one_loss(r.truth, r.said >= 0.5)),
         (
             lambda *a: binary(*a, (False, True)),
-            None,
+            "brier",
             "binary brier",
             lambda r: metrics.brier_score_loss(r.truth, r.said),
         ),
-        (lambda *a: binary(*a, (-1, 1)), None, "binary brier", lambda r: metrics.brier_score_loss(r.truth, r.said)),
+        (lambda *a: binary(*a, (-1, 1)), "brier", "binary brier", lambda r: metrics.brier_score_loss(r.truth, r.said)),
         (
             lambda *a: binary(*a, ("On time", "Late")),
-            None,
+            "brier",
             "binary brier",
             lambda r: metrics.brier_score_loss(r.truth == "Late", r.said),
         ),
-        (multiclass, None, "multiclass brier", lambda r: metrics.brier_score_loss(r.truth, chances(r))),
+        (multiclass, "brier", "multiclass brier", lambda r: metrics.brier_score_loss(r.truth, chances(r))),
         (multiclass, "log_loss", "multiclass log_loss", lambda r: metrics.log_loss(r.truth, chances(r))),
         (
             lambda *a: multiclass(*a, np.arange(4)),
-            None,
+            "brier",
             "multiclass brier",
             lambda r: metrics.brier_score_loss(r.truth, chances(r)),
         ),
-        (classes_only, None, "multiclass error_rate", lambda r: metrics.zero_one_loss(r.truth, r.said)),
+        (classes_only, "error_rate", "multiclass error_rate", lambda r: metrics.zero_one_loss(r.truth, r.said)),
         (
             lambda *a: classes_only(*a, np.arange(4)),
-            None,
+            "error_rate",
             "multiclass error_rate",
             lambda r: metrics.zero_one_loss(r.truth, r.said),
         ),
@@ -134,7 +159,8 @@ def label_as_asked(monitor, batch, never=()):
     while reading.status == "needs_labels":
         assert set(reading.label_next) - asked
         asked |= set(reading.label_next)
-        reading = monitor.check(batch, batch[batch["id"].isin(asked - set(never))])
+        labels = batch.assign(truth=batch["truth"].astype(object).mask(batch["id"].isin(never), "No label"))
+        reading = monitor.check(batch, labels[labels["id"].isin(asked)])
     return reading
 
 
@@ -142,7 +168,27 @@ def test_a_row_that_cannot_be_labelled_does_not_stall_it(monitor):
     batch = regression(2000, 2)
     first = monitor.check(batch).label_next
     reading = label_as_asked(monitor, batch, never=[first[0], first[-1]])
-    assert (reading.status, "Drawn rows that have no label: 2" in reading.notes[0]) == ("fine", True)
+    assert (reading.status, reading.labels_used >= 20, "the 2 rows that can't be" in reading.verdict) == (
+        "fine",
+        True,
+        True,
+    )
+    assert label_as_asked(monitor, batch, never=range(0, 2000, 2)).status == "inconclusive"
+
+
+@pytest.mark.parametrize(("gaps", "status"), [(3, "fine"), (8, "needs_labels"), (33, "needs_labels")])
+def test_drawn_rows_with_no_label_forbid_fine_beyond_a_few(monitor, gaps, status):
+    batch = regression(2000, 2).eval("truth = said + (truth - said) / 2")
+    drawn = batch.iloc[monitor.judge.harm.mean_loss.sampler.draw(batch["said"], uniforms_of(batch)).order[:100]]
+    unlabelled = drawn["id"][2::3][:gaps]
+    reading = monitor.check(batch, drawn[~drawn["id"].isin(unlabelled)])
+    assert (reading.status, set(reading.label_next) <= set(unlabelled)) == (status, True)
+
+
+def uniforms_of(batch):
+    """As the released version draws: labels that teams already hold must keep counting."""
+    hashes = pd.util.hash_pandas_object(batch["id"].astype(str), index=False).to_numpy()
+    return (pd.util.hash_array(hashes) >> np.uint64(11)) / 2.0**53
 
 
 def test_a_teams_own_sample_counts_only_if_it_is_said_to_be_random(monitor):
@@ -175,6 +221,26 @@ def test_it_says_where_only_if_there_is_a_where(monitor, where, named):
     reading = monitor.check(batch, labels)
     assert (reading.status, named in str(reading.segment) if named else reading.segment is None) == ("hurt", True)
     assert reading.worst_rows[0].id == str((labels["truth"] - labels["said"]).abs().idxmax())
+
+
+def test_a_small_category_far_above_its_usual_is_named_though_the_whole_is_fine():
+    def rows(seed, factor):
+        found = regression(4000, seed).assign(shop=lambda each: each["shop"].mask(each["id"] % 100 == 0, "kiosk"))
+        errors = (found["truth"] - found["said"]) * np.where(found["shop"] == "kiosk", factor, 1)
+        return found.assign(truth=found["said"] + errors)
+
+    for usual, now, is_named in ((1, 4.8, True), (4.8, 4.8, False), (1, 1, False)):
+        reading = Monitor.fit(rows(1, usual), COLUMNS).check(*[rows(2, now)] * 2)
+        assert (reading.status, "whose shop is kiosk have" in reading.summary) == ("fine", is_named)
+        assert not is_named or reading.segment.own_ratio == pytest.approx(4.8, rel=0.3)
+
+
+def test_a_segment_that_holds_little_more_than_its_share_is_not_named(monitor):
+    batch = regression(40_000, 3)
+    labels = batch.assign(
+        truth=batch["said"] + (batch["truth"] - batch["said"]) * np.where(batch["x"] > 0.45, 1.8, 2.2)
+    )
+    assert monitor.check(batch, labels).segment is None
 
 
 def test_predictions_far_out_are_named_and_never_fine(monitor):
@@ -217,7 +283,7 @@ def test_it_loads_no_dagster():
 
 
 def test_the_targets_on_the_real_logs(real_data):
-    found = pd.concat(harm.answers(read_log(real_data, name), draws=1) for name in PERIODS)
+    found = pd.concat(harm.answers(read_log(real_data, name), draws=1) for name in harm.FIRST_EIGHT)
     assert [row for row in harm.log_rows("", found, 1) if row.is_met is not None and not row.is_met] == []
 
 

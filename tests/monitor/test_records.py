@@ -166,9 +166,17 @@ def test_a_folder_of_the_released_version_is_taken_over_after_its_rows_expired(r
     save(by_day()["2024-01-07"][120:], "log/2024-01-07.csv")
     for output in (OUT, "withdrawn", OUT):
         document = history("log", output=output)
-        assert (document["periods"][:2], figures(document)) == (released_folder["periods"][:2], right_figures())
-        assert [document[key] == released_folder[key] for key in ("reference", "standing_alarm")] == [True, True]
+        assert (figures(document), document["standing_alarm"]["since"]) == (right_figures(), "2024-01-08")
+        assert document["reference"].items() >= released_folder["reference"].items()
+        for period, before in zip(document["periods"][:2], released_folder["periods"], strict=False):
+            assert {key for key in before if period[key] != before[key]} <= {"evidence", "alarm_level"}
         assert not Path(output, "kept").exists()
+
+
+def test_a_released_folder_is_the_history_of_a_model_that_was_replaced_meanwhile(released_folder):
+    save(days(7, "2024-01-11"), "log/later.csv")
+    document = history("log", reference_from="2024-01-11", reference_until="2024-01-16", as_of="2024-01-18")
+    assert (figures(document)[:5], document["alarms"][0]["cleared"]) == (right_figures(), "2024-01-16")
 
 
 def test_a_released_folder_keeps_the_verdicts_whose_labels_are_gone(released_folder):
@@ -262,6 +270,14 @@ def test_any_mix_of_changes_ends_as_a_fresh_run_would(seed, expires):
     for period, expected in zip(found["periods"], fresh["periods"], strict=True):
         # A record keeps no inputs, so what was said of them is not revised once they have expired.
         for key in expected.keys() - ({"input_drift", "segment", "notes"} if expires else set()):
-            is_figure = key in ("error_ratio", "error_ratio_interval", "evidence", "alarm_level")
+            is_figure = key in (
+                "error_ratio",
+                "error_ratio_interval",
+                "evidence",
+                "alarm_level",
+                "level_ratio",
+                "error_variance",
+                "level_variance",
+            )
             assert period[key] == (pytest.approx(expected[key]) if is_figure else expected[key])
     assert not Path("live/out/kept").exists()

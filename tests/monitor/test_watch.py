@@ -1,17 +1,14 @@
 """A log, period by period, through the command."""
 
 import json
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import alarm
 from benchmarks.logs import PERIODS
 from model_monitor.ingest import engine, files
-from model_monitor.method.standing_alarm import Alarm, follow
 from model_monitor.settings import Monitors
 from model_monitor.watch import Watch
 from tests.monitor.logs import (
@@ -28,13 +25,11 @@ from tests.monitor.logs import (
 )
 from tests.support import all_bytes
 
-LATER_PERIODS = {"coupon": "W", "churn": "W", "demand": "D"}
-
 
 def test_each_ratio_is_the_periods_mean_error_over_the_references(page):
     assert monitor(save(ROWS, "log.parquet")).exit_code == 3
     assert_as_clean(document := history("log.parquet"))
-    assert document["alarms"] == [{"since": "2024-01-08", "raised": "2024-01-08", "cleared": None}]
+    assert document["alarms"] == [{"since": "2024-01-08", "raised": "2024-01-09", "cleared": None}]
     page.goto((OUT / "monitor.html").absolute().as_uri())
     assert (page.locator("#ratios circle").count(), page.inner_text("#summary")) == (5, document["summary"])
 
@@ -98,12 +93,12 @@ def test_labels_that_are_asked_for_arrive_late_and_are_corrected():
 
     asked.assign(truth=asked["id"].map(ROWS.set_index("id")["truth"])).to_excel("labels/9.xlsx", index=False)
     assert ran_again(log, labels="labels") == 1
-    assert history(log, labels="labels")["standing_alarm"]["since"] == "2024-01-10"
+    assert column(history(log, labels="labels"), "status")[-1] == "hurt"
     corrected = ROWS[ROWS["id"].isin(asked["id"])].eval("truth = said + (truth - said) / 4")
     save(corrected[["id", "truth"]], "labels/10.csv")
     assert ran_again(log, labels="labels") == 1
     after = history(log, labels="labels")
-    assert (after["standing_alarm"], column(after, "status")[-1]) == (None, "fine")
+    assert (column(after, "alarm_level")[-1], column(after, "status")[-1]) == (0, "fine")
 
 
 def test_a_label_whose_id_is_in_several_periods_is_not_used():
@@ -212,13 +207,6 @@ def test_a_lost_column_and_lost_predictions_are_a_broken_feed():
     assert "50 of 200 rows have no id or no prediction" in warning
 
 
-def test_a_new_reference_starts_a_new_history():
-    log = save(pd.concat([days(8), days(8, "2024-01-09", errors=2)]), "log.parquet")
-    assert history(log)["standing_alarm"]
-    document = history(log, as_of="2024-01-17", reference_from="2024-01-09", reference_until="2024-01-14")
-    assert (document["standing_alarm"], column(document, "period")[0]) == (None, "2024-01-14")
-
-
 @pytest.mark.parametrize(
     ("changes", "why"),
     [
@@ -250,16 +238,9 @@ def test_the_order_in_which_periods_run_changes_no_byte():
     assert all_bytes("other")["monitor.json"] == all_bytes(OUT)["monitor.json"]
 
 
-def test_the_alarm_is_raised_at_the_line_and_clears_at_zero():
-    periods = [date(2024, 1, day) for day in range(1, 9)]
-    states = list(follow(zip(periods, [1, -2, 3, 2, 9, -5, -1, 3], strict=True)))
-    assert [each.level for each in states] == [1, 0, 3, 5, 6, 1, 0, 3]
-    assert [each.alarm for each in states] == [None] * 3 + [Alarm(periods[2], periods[3])] * 3 + [None] * 2
-
-
-@pytest.mark.parametrize("name", [*PERIODS, *LATER_PERIODS])
+@pytest.mark.parametrize("name", PERIODS)
 def test_every_real_log_runs(real_data, name):
-    every = {"D": "day", "W": "week", "M": "month", "Y": "year"}[(PERIODS | LATER_PERIODS)[name]]
+    every = {"D": "day", "W": "week", "M": "month", "Y": "year"}[PERIODS[name]]
     columns = {"time": "timestamp", "prediction": "prediction", "target": "target", "ignore": "part"}
     rows = pd.read_parquet(log := real_data / f"logs/{name}.parquet", columns=["timestamp", "part"])
     until = (rows["timestamp"][rows["part"] == "reference"].max() + pd.Timedelta(days=1)).date()
@@ -268,8 +249,3 @@ def test_every_real_log_runs(real_data, name):
     assert document["blind_because"] == []
     assert sum(column(document, "rows")) == (rows["timestamp"] >= str(until)).sum()
     assert "unreadable" not in column(document, "status"), json.dumps(column(document, "summary"))
-
-
-def test_the_alarms_targets_in_the_lab(real_data):
-    assert alarm.periods_per_false_alarm(real_data, seeds=20) >= 365
-    assert alarm.median_delay(real_data, 1.1, seeds=20) <= 10

@@ -1,0 +1,22 @@
+"""When labels that are missing could overturn a verdict of fine. They are seldom missing at random."""
+
+import numpy as np
+
+from drift_core.statistics.values import Floats
+from model_monitor.method.task import Task
+
+# Missing labels are tolerated up to this share of the labels in hand, or of those of a classifier's rarest class.
+TOLERATED_SHARE = 0.05
+# Where nearly all rows have a label, so many of the rest must have been drawn and labelled too.
+SAMPLE_OF_THE_REST = 20
+# Over this share of rows that are marked as never to have a label, the others don't speak for the batch.
+MOST_MARKED = 0.25
+
+
+def could_overturn(missing: int, truths: Floats, task: Task) -> bool:
+    """`truths` are the labels that count. The missing ones might all be of the rarest class."""
+    if task.kind == "regression" or not missing:
+        return missing > TOLERATED_SHARE * (truths.size + missing)
+    counts = np.bincount(truths[truths < len(task.classes)].astype(int), minlength=len(task.classes))
+    rarest = counts.min() if task.kind == "binary" else counts[counts > 0].min(initial=truths.size)
+    return bool(missing > TOLERATED_SHARE * rarest)
