@@ -9,7 +9,7 @@ from importlib.metadata import version
 import pandas as pd
 import pyarrow as pa
 
-from drift_core.errors import DriftgateError, UsageError
+from drift_core.errors import DriftgateError
 from drift_core.storage.encoding import fingerprint
 from drift_core.storage.folder import Folder
 from drift_core.storage.lineage import Code
@@ -187,7 +187,7 @@ class Watch:
         try:
             record, self.judge = maker.record(trace, self.log.reference_rows_by_period)
         except DriftgateError as error:
-            if earlier is None or isinstance(error, UsageError):
+            if earlier is None or earlier.facts.schema_basis != maker.schema_basis:
                 causes = [
                     *notes_on_parts("log", self.log.index.summaries),
                     *notes_on_parts("labels", self.labels.index.summaries),

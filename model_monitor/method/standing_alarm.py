@@ -72,12 +72,16 @@ def follow(observations: Iterable[Observation], error: Variation, level: Variati
     """In the order of the calendar. One alarm stands for as long as any of its causes does."""
     tracks = [_Track("error", error, 1), _Track("level", level, 1), _Track("level", level, -1)]
     alarm: Alarm | None = None
+    worsened: tuple[date, ...] = ()
     for each in observations:
         states = [track.after(each.period, getattr(each, track.cause)) for track in tracks]
         leading = max(states, key=lambda state: (state.alarm is not None, state.level))
         standing = [state for state in states if state.alarm]
         alarm = (alarm or standing[0].alarm) if standing else None
-        yield replace(leading, alarm=alarm, harm=standing[0].harm if standing else None)
+        harms = [state.harm for state in standing if state.harm]
+        # One harm may worsen both the error and the level, and is still one piece of news.
+        worsened = max([worsened, *(harm.worsened for harm in harms)], key=len) if harms else ()
+        yield replace(leading, alarm=alarm, harm=replace(harms[0], worsened=worsened) if harms else None)
 
 
 class _Track:

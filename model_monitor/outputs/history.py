@@ -114,11 +114,9 @@ class History:
 
     @property
     def summary(self) -> str:
-        return (
-            " ".join(filter(None, (self.harm_summary, self.blind_summary)))
-            if self.alarm
-            else self.blind_summary or self.harm_summary
-        )
+        if self.alarm and self.blind_summary:
+            return f"{self.harm_summary} {self.blind_summary}"
+        return self.blind_summary or self.harm_summary
 
     @property
     def harm_summary(self) -> str:

@@ -71,7 +71,7 @@ class ReferenceMaker:
             ),
             log=self.settings.log_identity,
             schema=schema,
-            schema_basis=self._schema_basis,
+            schema_basis=self.schema_basis,
             content=fingerprint(schema, _digest(rows, self.settings.id)),
             usual_rows=usual_rows,
             notes=tuple(f"In the reference: {words}" for words in merged.period.bad_cells),
@@ -141,7 +141,7 @@ class ReferenceMaker:
             )
 
     @property
-    def _schema_basis(self) -> str:
+    def schema_basis(self) -> str:
         return fingerprint(
             self.settings.model_dump(
                 include={"categorical", "ignore", "decimal", "loss", "positive_class", "missing_label"}
@@ -151,7 +151,7 @@ class ReferenceMaker:
     def _schema(self, tables: Sequence[pa.Table], has_expired: bool) -> Schema:
         """Once rows have expired, or if a late odd row leaves it in doubt, the earlier schema stays."""
         earlier = self.earlier
-        stays = earlier.facts.schema if earlier and earlier.facts.schema_basis == self._schema_basis else None
+        stays = earlier.facts.schema if earlier and earlier.facts.schema_basis == self.schema_basis else None
         if earlier and has_expired:
             return stays or self._schema_of_record(earlier)
         try:

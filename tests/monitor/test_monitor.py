@@ -185,6 +185,22 @@ def test_drawn_rows_with_no_label_forbid_fine_beyond_a_few(monitor, gaps, status
     assert (reading.status, set(reading.label_next) <= set(unlabelled)) == (status, True)
 
 
+def test_labels_among_many_gaps_do_not_count_as_a_sample(monitor):
+    batch = regression(2000, 2)
+    order = monitor.judge.harm.mean_loss.sampler.draw(batch["said"], uniforms_of(batch)).order
+    for labelled in (order[:400:4], np.delete(order, np.s_[::3])):
+        assert monitor.check(batch, batch.iloc[labelled]).labels_used == 0
+
+
+def test_a_harm_that_is_spread_evenly_is_seldom_put_down_to_one_of_many_columns():
+    def rows(size, seed, factor):
+        inputs = pd.DataFrame(np.random.default_rng([seed, 1]).random((size, 30))).add_prefix("input ")
+        return regression(size, seed).eval("truth = said + @factor * (truth - said)").join(inputs)
+
+    monitor = Monitor.fit(rows(3000, 1, 1), COLUMNS)
+    assert sum(bool(monitor.check(*[rows(100, seed, 1.6)] * 2).segment) for seed in range(2, 42)) <= 1
+
+
 def uniforms_of(batch):
     """As the released version draws: labels that teams already hold must keep counting."""
     hashes = pd.util.hash_pandas_object(batch["id"].astype(str), index=False).to_numpy()

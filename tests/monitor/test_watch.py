@@ -213,6 +213,7 @@ def test_a_lost_column_and_lost_predictions_are_a_broken_feed():
         ({"reference_until": "2024-01-01"}, "The reference needs 100 labelled rows"),
         ({"time": "size"}, "is not a believable time"),
         ({"prediction": "nothing"}, "has no column nothing"),
+        ({"loss": "brier"}, "fit no classifier"),
         ({"labels": "absent.csv", "every": "week"}, "no such file"),
     ],
 )
