@@ -40,7 +40,9 @@ def monitor(
     time_zone: Annotated[str | None, Option(metavar="ZONE", help="In which a day begins; UTC by default.")] = None,
     table: Annotated[str | None, Option(metavar="NAME", help="The log's table, in a database.")] = None,
     labels_table: Annotated[str | None, Option(metavar="NAME", help="The labels' table.")] = None,
-    labels_per_period: Annotated[int | None, Option(metavar="N", help="How many to ask for; 50 by default.")] = None,
+    labels_per_period: Annotated[
+        int | None, Option(metavar="N", help="How many to ask for at a time; 50 by default.")
+    ] = None,
     label_id: Annotated[str | None, Option(metavar="COLUMN", help="The labels' id, if it has another name.")] = None,
     label_time: Annotated[
         str | None, Option(metavar="COLUMN", help="When each label was given. The latest wins.")

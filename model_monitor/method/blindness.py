@@ -99,8 +99,8 @@ class Deadlines:
         delay = f", beyond their usual delay of {self.label_delay_days:,} days" if self.label_delay_days else ""
         return (
             f"The labels are overdue{delay}: no {self.calendar.every} from {first} on has labels that count. "
-            f"{self._how_far(behind)} Label the rows in to_label.csv. If labels are always late, set "
-            "label_delay_days."
+            f"{self._how_far(behind)} Check what delivers them, and label any rows in to_label.csv. If they are always "
+            "this late, raise label_delay_days."
         )
 
     def _fewest_rows(self, usual_sizes: Sequence[float]) -> float:

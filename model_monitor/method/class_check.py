@@ -34,6 +34,7 @@ GROWTH, PATIENCE = 0.5, 2
 class ClassEstimate:
     # For each class that was measured, by its position.
     by_class: dict[int, float]
+    classes: int
     variance: float
     # The number of rows that would be as telling if the classes were equally common.
     rows: float
@@ -64,12 +65,14 @@ def estimate(task: Task, predictions: Floats, truths: Floats, weights: Floats, f
         found = {each: ranking_error(predictions[:, each], truths == each, weights) for each in classes}
     influences = np.mean([influence for _, influence in found.values()], axis=0)
     by_class = {each: error for each, (error, _) in found.items()}
-    return ClassEstimate(by_class, float(influences @ influences), counts.size**2 / float((1 / counts).sum()))
+    return ClassEstimate(
+        by_class, counts.size, float(influences @ influences), counts.size**2 / float((1 / counts).sum())
+    )
 
 
 class ClassCheck:
     def __init__(self, task: Task, usual: ClassEstimate, shares_drawn: Floats, false_alarm_rate: float) -> None:
-        """`shares_drawn` say how often each of the reference's classes comes up in a draw."""
+        """`shares_drawn` say how often each class that the reference measured comes up in a draw."""
         self._task, self._usual, self.usual_error = task, usual, usual.error
         self._least = LEAST_RANKING_ERROR if task.loss == "ranking_error" else TINY
         self._test = RatioTest(
@@ -77,9 +80,11 @@ class ClassCheck:
         )
         # A verdict needs two classes, and so waits for the second commonest.
         self._first_ask = max(int(FEWEST_SAMPLED / np.sort(shares_drawn)[-2]), FIRST_ASK)
-        common = shares_drawn[shares_drawn * max(self._first_ask, MAX_LABELS) >= FEWEST_SAMPLED - 1]
-        rows_per_label = common.size**2 / (1 / common).sum()
-        self.labels_needed = max(labels_to_rule_out(self._test.squared_cv) / rows_per_label, self._first_ask)
+        # To be fine, it must have measured every class that the reference did.
+        rows_per_label = shares_drawn.size**2 / (1 / shares_drawn).sum()
+        self.labels_needed = max(
+            labels_to_rule_out(self._test.squared_cv) / rows_per_label, FEWEST_SAMPLED / shares_drawn.min()
+        )
 
     def on_every_label(self, predictions: Floats, truths: Floats) -> ErrorAnswer:
         counted = np.flatnonzero(np.isfinite(truths))
@@ -88,8 +93,20 @@ class ClassCheck:
         if (found := estimate(self._task, predictions[counted], truths[counted], weights, FEWEST_ROWS)) is None:
             return answer
         measure, (lowest, highest) = self._measured(found, self._test)
-        status: Status = "hurt" if lowest > HURT_RATIO else "fine" if measure.ratio <= HURT_RATIO else "inconclusive"
-        return replace(answer, status=status, value=found.error, measure=measure, interval=(lowest, highest))
+        # A class with too few rows to show harm may still forbid fine.
+        whole = found
+        if np.unique(truths[counted]).size > found.classes:
+            whole = estimate(self._task, predictions[counted], truths[counted], weights, 1) or found
+        is_fine = max(measure.ratio, whole.error / self._floored(self._usual_of(whole))) <= HURT_RATIO
+        status: Status = "hurt" if lowest > HURT_RATIO else "fine" if is_fine else "inconclusive"
+        return replace(
+            answer,
+            status=status,
+            value=found.error,
+            usual=self._usual_of(found),
+            measure=measure,
+            interval=(lowest, highest),
+        )
 
     def on_sample(self, sample: Sample, predictions: Floats, truths: Floats) -> ErrorAnswer:
         counted, weights = sample.counted, sample.stands_for
@@ -100,17 +117,19 @@ class ClassCheck:
             test = replace(self._test, false_alarm_rate=SHARE_PER_LOOK * self._test.false_alarm_rate)
             measure, (lowest, _) = self._measured(found, test)
             highest = upper_bound(measure.ratio, measure.variance + test.squared_cv / test.reference_rows)
-            answer = replace(answer, value=found.error, measure=measure, interval=(lowest, highest))
+            answer = replace(
+                answer, value=found.error, usual=self._usual_of(found), measure=measure, interval=(lowest, highest)
+            )
             if lowest > HURT_RATIO:
                 return replace(answer, status="hurt")
-            if measure.ratio <= HURT_RATIO and highest < BAD_RATIO:
+            has_every_class = found.by_class.keys() >= self._usual.by_class.keys()
+            if measure.ratio <= HURT_RATIO and highest < BAD_RATIO and has_every_class:
                 return replace(answer, status="fine")
         ask = self._ask(sample)
         return replace(answer, status="needs_labels", ask=ask) if ask.size else answer
 
     def _measured(self, found: ClassEstimate, test: RatioTest) -> tuple[Measure, tuple[float, float]]:
-        """Against the usual error of the same classes. One that the reference lacks has the mean of them all."""
-        usual = float(np.mean([self._usual.by_class.get(each, self.usual_error) for each in found.by_class]))
+        usual = self._usual_of(found)
         ratio = found.error / self._floored(usual)
         # One badly ranked row among a few must not pass for harm, so the batch's own variance is never pooled down.
         squared_cv = max(test.pooled(found.rows, found.squared_cv), found.squared_cv)
@@ -118,6 +137,10 @@ class ClassCheck:
         variance = squared_cv / found.rows
         highest = min(ratio * up if ratio else upper_bound(0, variance), 1 / self._floored(usual))
         return Measure(ratio, variance), (ratio / down, highest)
+
+    def _usual_of(self, found: ClassEstimate) -> float:
+        """Of the same classes. One that the reference lacks has the mean of them all."""
+        return float(np.mean([self._usual.by_class.get(each, self.usual_error) for each in found.by_class]))
 
     def _floored(self, usual_error: float) -> float:
         return max(usual_error, self._least)

@@ -12,7 +12,7 @@ from model_monitor.method.class_check import FEWEST_ROWS, GROWTH, SHARE_PER_LOOK
 from model_monitor.method.draw import Draw, Sample
 from model_monitor.method.harm_check import HarmCheck
 from model_monitor.method.level import LevelAnswer, LevelCheck
-from model_monitor.method.missing_labels import MOST_MARKED, SAMPLE_OF_THE_REST, could_overturn
+from model_monitor.method.missing_labels import MOST_MARKED, SAMPLE_OF_THE_REST, TOLERATED_MARKED, could_overturn
 from model_monitor.method.ratio_test import labels_to_rule_out
 from model_monitor.method.standing_alarm import Observation
 from model_monitor.method.task import NEVER_LABELLED, Task
@@ -66,7 +66,7 @@ class HarmJudge:
     def labels_needed(self) -> float:
         """About how many labels a verdict takes on a batch like the reference."""
         if self._by_class:
-            return self._by_class.labels_needed
+            return float(self._by_class.labels_needed)
         return labels_to_rule_out(self.mean_loss.sampler.weighted_squared_cv)
 
     def read(
@@ -75,25 +75,36 @@ class HarmJudge:
         """`truths` are NaN without a label. `uniforms` decide the draw, and are asked for only if there is one."""
         is_marked = truths == NEVER_LABELLED
         truths = np.where(is_marked, np.nan, truths)
-        is_known = np.isfinite(truths)
+        is_known, marked = np.isfinite(truths), int(is_marked.sum())
 
         def draw() -> Draw:
             sampled = is_known if labels_are_random else None
             return self.mean_loss.sampler.draw(self.task.scores(predictions), uniforms(), sampled).without(is_marked)
 
+        too_many_marked = marked if could_overturn(marked, truths[is_known], self.task, TOLERATED_MARKED) else 0
         if not is_known.any() or is_known[~is_marked].mean() < EVERY_LABEL:
-            verdict = self._on_sample(Sample(draw(), is_known), predictions, truths)
+            verdict = self._on_sample(Sample(draw(), is_known), predictions, truths, too_many_marked)
         else:
             missing = int((~is_known & ~is_marked).sum())
             is_in_doubt = not labels_are_random and could_overturn(missing, truths[is_known], self.task)
-            verdict = self._on_every_label(predictions, truths, missing if is_in_doubt else 0)
+            verdict = self._on_every_label(predictions, truths, missing * is_in_doubt, too_many_marked)
             if is_in_doubt and verdict.status != "hurt":
                 verdict = self._with_the_rest(verdict, draw(), predictions, truths)
+        verdict = replace(verdict, ask=verdict.ask[~is_marked[verdict.ask]], marked=marked)
+        return self._with_marks(verdict, truths) if marked and verdict.status != "hurt" else verdict
 
-        marked = int(is_marked.sum())
-        if verdict.status == "fine" and marked > MOST_MARKED * (marked + verdict.error.counted.size):
-            verdict = replace(verdict, status="inconclusive")
-        return replace(verdict, ask=verdict.ask[~is_marked[verdict.ask]], marked=marked)
+    def _with_marks(self, verdict: Verdict, truths: Floats) -> Verdict:
+        """A few marks among few labels may be chance, so more rows are drawn. Many marks end the asking."""
+        error, marked = verdict.error, verdict.marked
+        if not could_overturn(marked, truths[error.counted], self.task, TOLERATED_MARKED):
+            return verdict
+        is_hopeless = marked >= MOST_MARKED and (
+            verdict.status != "needs_labels" or marked > TOLERATED_MARKED * error.counted.size
+        )
+        more = error.waiting[:FIRST_ASK] if verdict.status == "fine" else verdict.ask
+        if is_hopeless or not more.size:
+            return replace(verdict, status="inconclusive", ask=no_rows(), missing=verdict.missing + marked)
+        return replace(verdict, status="needs_labels", ask=more)
 
     def _class_check(self, predictions: Floats, truths: Floats) -> ClassCheck:
         if (usual := estimate(self.task, predictions, truths, np.ones(truths.size), FEWEST_ROWS)) is None:
@@ -102,19 +113,20 @@ class HarmJudge:
                 "one, or choose another --loss."
             )
         weights = self.mean_loss.sampler.weights_of(self.task.scores(predictions))
-        shares_drawn = np.bincount(np.unique(truths, return_inverse=True)[1], weights) / weights.sum()
+        _, classes, counts = np.unique(truths, return_inverse=True, return_counts=True)
+        shares_drawn = np.bincount(classes, weights)[counts >= FEWEST_ROWS] / weights.sum()
         return ClassCheck(self.task, usual, shares_drawn, self._false_alarm_rate)
 
-    def _on_every_label(self, predictions: Floats, truths: Floats, missing: int) -> Verdict:
+    def _on_every_label(self, predictions: Floats, truths: Floats, missing: int, marked: int) -> Verdict:
         if self._by_class:
             error = self._by_class.on_every_label(predictions, truths)
         else:
             error = self.mean_loss.on_every_label(self.task.scores(predictions), self.task.losses(predictions, truths))
         rows = error.counted
-        level = self.level.read(predictions[rows], truths[rows], error.stands_for, self._alpha, missing)
+        level = self.level.read(predictions[rows], truths[rows], error.stands_for, self._alpha, missing + marked)
         return _combined(error, level, missing)
 
-    def _on_sample(self, sample: Sample, predictions: Floats, truths: Floats) -> Verdict:
+    def _on_sample(self, sample: Sample, predictions: Floats, truths: Floats, marked: int = 0) -> Verdict:
         if self._by_class:
             error = self._by_class.on_sample(sample, predictions, truths)
         else:
@@ -123,7 +135,9 @@ class HarmJudge:
         missing = sample.skipped.size if could_overturn(sample.skipped.size, truths[rows], self.task) else 0
         if sample.drawn.size >= FIRST_ASK:
             alpha = SHARE_PER_LOOK * self._alpha
-            level = self.level.read(predictions[rows], truths[rows], weights, alpha, missing * weights.mean())
+            level = self.level.read(
+                predictions[rows], truths[rows], weights, alpha, (missing + marked) * weights.mean()
+            )
 
         verdict = _combined(error, level, missing)
         if verdict.status == "fine" and missing:

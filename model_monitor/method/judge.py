@@ -133,7 +133,7 @@ class Judge:
             error=error.value
             if task.is_judged_by_class
             else error.error_ratio and error.error_ratio * mean_loss.usual_loss,
-            usual_error=self.harm.usual_error,
+            usual_error=self.harm.usual_error if error.usual is None else error.usual,
             level_ratio=level.measure.ratio if level else None,
             is_level_off=bool(level and level.is_off),
             level_class=task.classes[level.of_class] if level and level.of_class is not None else None,
@@ -151,7 +151,7 @@ class Judge:
             label_next=tuple(rows.ids.iloc[verdict.ask].tolist()) if verdict.ask.size else (),
             prediction_drift=drifts.pop(_PREDICTION),
             input_drift=tuple(sorted(drifts.values(), key=self._urgency)),
-            segment=find_segment(self._finders, loss_by_bin, is_hurt=verdict.cause == "error") if loss_by_bin else None,
+            segment=self._segment(loss_by_bin, is_hurt=verdict.cause == "error"),
             worst_rows=self._worst(rows, truths, losses) if verdict.status in ("hurt", "inconclusive") else (),
             far_out=tuple(rows.names.iloc[far_out]) if far_out.size else (),
             bias=figures.bias,
@@ -169,7 +169,12 @@ class Judge:
         """Where the model is hurt in these periods together."""
         keys = [key for key in self._finders if periods and all(key in each for each in periods)]
         sums = {key: pooled([each[key] for each in periods]) for key in keys}
-        return find_segment(self._finders, sums, is_hurt=True) if sums else None
+        return self._segment(sums, is_hurt=True)
+
+    def _segment(self, sums: Mapping[str, BinSums], *, is_hurt: bool) -> Segment | None:
+        # Scores that rank badly everywhere still raise the loss most where events are rarest.
+        by_own_loss = not is_hurt or self.task.kind == "regression"
+        return find_segment(self._finders, sums, by_extra_loss=is_hurt, by_own_loss=by_own_loss) if sums else None
 
     def _uniforms(self, rows: Rows) -> Floats:
         """From each row's id, so that every run draws the same rows however the file is sorted."""
@@ -192,11 +197,13 @@ class Judge:
 
     def _loss_by_bin(self, columns: Mapping[str, Values], losses: Floats, verdict: Verdict) -> dict[str, BinSums]:
         error = verdict.error
-        is_above = (error.error_ratio or 0) > HURT_RATIO
+        # A row's loss says little of how it is ranked, and follows its score, so only categories are tried then.
+        is_above = (error.error_ratio or 0) > HURT_RATIO and not self.task.is_judged_by_class
         keys = [
             key for key in columns if self._columns[key].kind == "categorical" or (is_above and key in self._finders)
         ]
-        if not error.measure or not keys:
+        # Totals that are off are a fault of the whole, though the largest rows show it most.
+        if not error.measure or not keys or (verdict.level and verdict.level.is_off):
             return {}
         rows = slice(None) if error.counted.size == losses.size and error.has_every_label else error.counted
         z = losses[rows] / self.harm.mean_loss.usual_loss
@@ -250,6 +257,6 @@ def _rows_by_period(periods: Days) -> dict[date, Positions]:
 def _explained_by_mix(verdict: Verdict, mix_ratio: float | None) -> Iterator[str]:
     if mix_ratio and verdict.cause == "error" and (verdict.error.error_ratio or 0) <= HURT_RATIO * mix_ratio:
         yield (
-            "The scores are more alike than usual, and that alone explains the fall in AUC. Either the rows have "
+            "The scores are more alike than usual, which lowers AUC by about this much. Either the rows have "
             "become more alike, or the model has lost an input that told them apart."
         )

@@ -62,11 +62,16 @@ class LevelTest:
             return None
         return cls(float(true.sum()), float(predicted.sum()), _unit(predicted, true, np.ones(true.size)))
 
-    def read(self, predicted: Floats, true: Floats, weights: Floats, alpha: float, unseen: float = 0) -> LevelAnswer:
-        """Rows with no label may hold up to `unseen` more. A total that falls short gets the benefit of that doubt."""
+    def read(
+        self, predicted: Floats, true: Floats, weights: Floats, alpha: float, unseen: float = 0
+    ) -> LevelAnswer | None:
+        """Rows with no label may hold `unseen` more. None if that could make up a total that falls short."""
         expected = max(float(weights @ predicted), 0) * self.true_total / self.predicted_total
         total = max(float(weights @ true), 0)
-        total = max(total, min(total + unseen, expected))
+        if unseen and total < expected:
+            total += unseen
+            if total * LEVEL_LIMIT >= expected:
+                return None
         unit = max(self.unit * float(weights @ weights / weights.sum()), _unit(predicted, true, weights))
         count, usual_count = total / unit, self.true_total / self.unit
 
@@ -96,8 +101,9 @@ class LevelCheck:
         """Of the class that is furthest off, beyond chance. `unlabelled` rows could each hold an event."""
         unseen = np.inf if unlabelled and self._task.form == "value" else unlabelled
         answers = {
-            at: test.read(*self._sides(predictions, truths, at), weights, alpha / len(self._tests), unseen)
+            at: answer
             for at, test in self._tests.items()
+            if (answer := test.read(*self._sides(predictions, truths, at), weights, alpha / len(self._tests), unseen))
         }
         if not answers:
             return None

@@ -100,7 +100,7 @@ class PeriodJudge:
         result = PeriodReading(
             period=period,
             status=status,
-            summary=f"{words} {reading.measurement}",
+            summary=f"{words} {reading.measurement}".strip(),
             rows=len(rows),
             error_ratio=reading.error_ratio,
             error_ratio_interval=reading.error_ratio_interval,

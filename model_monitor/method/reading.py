@@ -94,19 +94,21 @@ class Reading:
 
     @property
     def verdict(self) -> str:
-        if self.status == "needs_labels":
-            return self.request_for(len(self.label_next))
+        return (
+            self.request_for(len(self.label_next)) if self.status == "needs_labels" else self._answer() + self._marks()
+        )
+
+    def _answer(self) -> str:
         if self.status == "hurt":
             return " ".join(["HURT:", *self._findings_of_harm()])
-        marked = f" It says nothing of the {self.labels_marked:,} rows that can't be labelled." * bool(
-            self.labels_marked
-        )
-        if self.status == "fine" and self.has_every_label:
-            return f"FINE: the error is at most {HURT_RATIO} times the usual.{marked}"
-        if self.status == "fine":
-            ruled_out = f"{BAD_RATIO} times the usual error or more is ruled out"
-            return f"FINE: {ruled_out}, unless it lies in a few wild rows.{marked}"
-        return f"INCONCLUSIVE: {self._doubt()}.{marked}"
+        if self.status == "inconclusive":
+            return f"INCONCLUSIVE: {self._doubt()}."
+        if self.has_every_label:
+            return f"FINE: the error is at most {HURT_RATIO} times the usual."
+        return f"FINE: {BAD_RATIO} times the usual error or more is ruled out, unless it lies in a few wild rows."
+
+    def _marks(self) -> str:
+        return f" It says nothing of the {self.labels_marked:,} rows that can't be labelled." * bool(self.labels_marked)
 
     def request_for(self, labels: int) -> str:
         missing = f" The {self.labels_missing:,} rows with no label could overturn the answer." * bool(
@@ -118,7 +120,7 @@ class Reading:
     @property
     def measurement(self) -> str:
         if self.error_ratio is None or self.error_ratio_interval is None or self.error is None:
-            return self._rates() if self.has_every_label and self.usual_positive_rate else INPUTS_PROVE_NOTHING
+            return INPUTS_PROVE_NOTHING if self.status == "needs_labels" and not self.has_every_label else self._rates()
         low, high = map(as_ratio, self.error_ratio_interval)
         basis = f"on {self.labels_used:,} of {self.rows:,} rows"
         title = "Error ratio" if self.has_every_label else "Estimated error ratio"
@@ -142,6 +144,8 @@ class Reading:
     def _doubt(self) -> str:
         if self.label_next:
             return "some predictions are far outside the reference's range, and have no label"
+        if self.labels_missing:
+            return "the rows that can't be labelled could overturn any answer"
         if self.error_ratio is None:
             rows = "there are too few labels" if self.task.kind == "regression" else "a class has too few labelled rows"
             return f"{rows} to measure the error"
@@ -168,6 +172,10 @@ class Reading:
             )
         if self.status == "hurt":
             return next_step_for(self.cause, self.task, is_level_off=self.is_level_off)
+        if self.labels_missing:
+            return "Find out why so many rows can't be labelled, and whether they differ from the others."
+        if self.status == "fine" and self.segment:
+            return f"Look into the rows whose {self.segment.column} {self.segment.condition}."
         if self.status == "fine":
             return "" if self.broken_feeds else "Nothing. Check the next batch when it comes."
         if self.has_every_label:
@@ -183,8 +191,8 @@ def next_step_for(cause: Cause | None, task: Task, *, is_level_off: bool = False
     return f"Check that the labels are complete, and that the predictions' scale is as it was. If so, {mend}."
 
 
-def level_in_words(ratio: float) -> str:
-    times = f"over {LARGEST_LEVEL:,}" if ratio >= LARGEST_LEVEL else as_ratio(ratio)
+def level_in_words(ratio: float, bound: str = "") -> str:
+    times = f"over {LARGEST_LEVEL:,}" if ratio >= LARGEST_LEVEL else f"{bound}{as_ratio(ratio)}"
     return f"the true total is {times} times what its predictions would usually mean"
 
 

@@ -11,7 +11,7 @@ from scipy import special
 from drift_core.statistics.values import Floats, finite
 from model_monitor.method.draw import PRIOR_ROWS
 from model_monitor.method.rows import CategoryLookup, Values
-from model_monitor.method.verdicts import Positions
+from model_monitor.method.verdicts import HURT_RATIO, Positions
 
 # How often a harm that is spread evenly may be put down to some segment.
 ALPHA = 0.01
@@ -122,7 +122,7 @@ class SegmentFinder:
         table, usual = _as_shares(sums.table), self._usual_for(sums)
         (labels, rows, loss, tamed, square), (_, old_loss, old_square) = map(self._by_segment, (table, usual))
         (_, _, ratio, tamed_ratio, total_square), tried = table.sum(axis=1), int((labels >= FEWEST_LABELS).sum())
-        if min(ratio, tamed_ratio) <= 1:
+        if ratio <= HURT_RATIO or tamed_ratio <= 1:
             return _Found(-np.inf, None, tried)
 
         # A harm that is spread evenly leaves each segment's share of the loss as it was.
@@ -137,7 +137,7 @@ class SegmentFinder:
 
     def furthest_above_its_usual(self, sums: BinSums) -> _Found:
         """For categories."""
-        is_tried = sums.table[0] >= FEWEST_LABELS
+        is_tried = (sums.table[0] >= FEWEST_LABELS) & (sums.table[1] <= MOST_ROWS * sums.table[1].sum())
         usual_rows, usual_loss, _ = self._usual_for(sums)
         # A category that the reference hardly has is taken to be of average hardness.
         hardness = (usual_loss + PRIOR_ROWS / self._rows) / (usual_rows + PRIOR_ROWS / self._rows)
@@ -204,11 +204,14 @@ def sums_by_column(
     return {key: finders[key].sums(values, by_row) for key, values in columns.items()}
 
 
-def find_segment(finders: Mapping[str, SegmentFinder], sums: Mapping[str, BinSums], *, is_hurt: bool) -> Segment | None:
+def find_segment(
+    finders: Mapping[str, SegmentFinder], sums: Mapping[str, BinSums], *, by_extra_loss: bool, by_own_loss: bool
+) -> Segment | None:
     def searches() -> Iterator[list[_Found]]:
-        if is_hurt:
+        if by_extra_loss:
             yield [finders[key].most_extra_loss(each) for key, each in sums.items()]
-        yield [finders[key].furthest_above_its_usual(each) for key, each in sums.items() if finders[key].lookup]
+        if by_own_loss:
+            yield [finders[key].furthest_above_its_usual(each) for key, each in sums.items() if finders[key].lookup]
 
     for found in filter(None, searches()):
         best, tried = max(found, key=lambda each: each.score), sum(each.segments_tried for each in found)

@@ -11,7 +11,7 @@ from math import ceil, exp, inf, log, sqrt
 from statistics import fmean
 
 from model_monitor.method.level import LEVEL_LIMIT
-from model_monitor.method.variation import Variation, log_ratio
+from model_monitor.method.variation import FURTHEST_RATIO, Variation, log_ratio
 from model_monitor.method.verdicts import HURT_RATIO, Cause, Measure
 
 # Each sum acts when it reaches this.
@@ -43,6 +43,8 @@ class Harm:
     # The geometric mean over the periods that gave evidence of it, and their number.
     ratio: float
     periods: int
+    # Whether some of those lay further out than the alarm counts.
+    is_understated: bool
     # About how many ordinary periods would clear it.
     periods_to_clear: int
     # When it became much worse than it had been.
@@ -98,7 +100,7 @@ class _Track:
         """A period with no figure moves nothing."""
         if measure is None:
             return replace(self._state, evidence=0)
-        value, variance = self._direction * log_ratio(measure), self._variation.variance + measure.variance
+        value, variance = self._direction * log_ratio(measure), self._variation.cautious_variance + measure.variance
         step = max(log(SOUGHT_RATIO), sqrt(variance))
         line = max(self._usual + max(step / 2, self._limit), self._limit)
         evidence = min(step * (value - line) / variance, inf if self.cause == "error" else MOST_EVIDENCE_OF_LEVEL)
@@ -125,7 +127,14 @@ class _Track:
         if not self._clearing.has_reached_the_line:
             each_ordinary = self._evidence_of_health(self._direction * self._variation.mean, variance, line)
             to_clear = ceil(self._state.level / _tempered(each_ordinary))
-            harm = Harm(self.cause, exp(self._direction * fmean(self._seen)), len(self._seen), to_clear, self._worsened)
+            harm = Harm(
+                self.cause,
+                exp(self._direction * fmean(self._seen)),
+                len(self._seen),
+                max(self._seen) >= log(FURTHEST_RATIO) - 1e-9,
+                to_clear,
+                self._worsened,
+            )
             self._state = replace(self._state, alarm=alarm, harm=harm)
         return self._state
 

@@ -33,15 +33,17 @@ class Variation:
     periods: int
     mean: float
     standard_error: float
-    # Between periods, beyond the sampling noise within each.
+    # Between periods, beyond the sampling noise within each: as they show it, and widened for the alarm, which a
+    # spread that is too low would raise again and again.
     variance: float
+    cautious_variance: float
 
     @classmethod
     def of(cls, measures: Sequence[Measure]) -> Self:
         """From the reference's periods, in their order."""
         count = len(measures)
         if count < 2:
-            return cls(count, 0, ASSUMED_DEVIATION, ASSUMED_DEVIATION**2)
+            return cls(count, 0, ASSUMED_DEVIATION, ASSUMED_DEVIATION**2, ASSUMED_DEVIATION**2)
         values, noise = np.array([*map(log_ratio, measures)]), float(np.mean([each.variance for each in measures]))
         deviations = values - values.mean()
         correlation = np.clip(deviations[1:] @ deviations[:-1] / (deviations @ deviations or 1), 0, MOST_CORRELATION)
@@ -50,8 +52,10 @@ class Variation:
 
         total = float(values.var(ddof=1))
         widening = (count - 1) / special.chdtri(count - 1, CONFIDENCE)
-        between = max((total * widening - noise) * persistence, least**2)
-        return cls(count, float(values.mean()), sqrt(max(total, least**2) * persistence / count), float(between))
+        variance, cautious = (
+            max(float(each), least**2) for each in (total - noise, (total * widening - noise) * persistence)
+        )
+        return cls(count, float(values.mean()), sqrt(max(total, least**2) * persistence / count), variance, cautious)
 
     @property
     def is_assumed(self) -> bool:

@@ -51,8 +51,9 @@ class ErrorAnswer:
     skipped: Positions = field(default_factory=no_rows)
     # The rows with no label that come next in the draw, whether or not the answer needs them.
     waiting: Positions = field(default_factory=no_rows)
-    # The error itself, where it is no mean loss.
+    # Where it is no mean loss: the error itself, and the usual error of the classes that it is of.
     value: float | None = None
+    usual: float | None = None
     # For a mean loss on a sample: each drawn row's own estimate of the ratio.
     estimates: Floats = field(default_factory=lambda: np.empty(0))
 

@@ -155,7 +155,9 @@ class History:
         trial = f"On the reference's own {_counted(variation.periods, every)}, the alarm is {times}."
         spread = f"by about {expm1(sqrt(variation.variance)):.0%}"
         if variation.is_assumed:
-            opening = f"{trial} They are too few" if variation.periods else f"The reference has no {every}s of its own"
+            opening = (
+                f"{trial} They are too few" if variation.periods else f"The reference has no {every} with enough rows"
+            )
             return f"{opening} to show how much ordinary {every}s differ, so it is taken to be {spread}."
         return f"{trial} Ordinary {every}s differ in their error {spread}."
 
@@ -175,9 +177,10 @@ class History:
 
 
 def _alarm_in_words(alarm: Alarm, harm: Harm, every: Every, segment: Segment | None) -> str:
-    finding = (
-        f"the error is {as_ratio(harm.ratio)} times the usual" if harm.cause == "error" else level_in_words(harm.ratio)
-    )
+    bound = ("at least " if harm.ratio > 1 else "at most ") * harm.is_understated
+    finding = f"the error is {bound}{as_ratio(harm.ratio)} times the usual"
+    if harm.cause == "level":
+        finding = level_in_words(harm.ratio, bound)
     sentences = (
         f"ALARM: evidence of harm has built up since {alarm.since}.",
         f"It became much worse on {harm.worsened[-1]}." if harm.worsened else None,

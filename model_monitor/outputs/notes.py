@@ -28,6 +28,8 @@ def _notes_on_periods(watch: Watch, readings: Sequence[PeriodReading]) -> Iterat
         yield f"Periods that can't be read: {len(unreadable):,}. The last is {last.period}: {last.broken_feed}"
     if waiting := sum(watch.log.rows_in(period) for period in watch.log.holdings if period >= watch.under_way):
         yield f"Rows that wait for their {watch.settings.every} to end: {waiting:,}."
+    if watch.settings.missing_label is not None and not watch.settings.label_delay_days:
+        yield "label_delay_days is 0, so a label that has not come by a period's end is taken as missing_label."
     if watch.output_is_inside_the_log:
         yield f"The output folder {watch.folder.root.name} lies inside the log, and was passed over."
 

@@ -21,6 +21,7 @@ from model_monitor.ingest.survey import Tally
 from model_monitor.method.ordinary import Ordinary
 from model_monitor.method.periods import PeriodReading
 from model_monitor.method.segments import KeptSums
+from model_monitor.method.verdicts import HURT_RATIO
 from model_monitor.settings import MonitorSettings
 
 RECORDS = "records"
@@ -135,9 +136,16 @@ class Records:
         )
 
     def reference_before(self, later: ReferenceFacts) -> ReferenceFacts | None:
-        """That of the model before. One whose days overlap with the later one's was only a first try at it."""
+        """That of the model before. One that shares most of the later one's days was a first try at it.
+
+        But a change that makes the usual error worse must never pass without a word.
+        """
+        halfway = later.since + (later.until - later.since) / 2 if later.since else date.min
         earlier = (
-            facts for _, facts in self._catalogue.references.values() if later.since and facts.until <= later.since
+            facts
+            for _, facts in self._catalogue.references.values()
+            if facts.until < later.until
+            and (facts.until <= halfway or later.usual.error > HURT_RATIO * facts.usual.error)
         )
         in_use = {facts.reference_until for facts in self.periods.values()}
         return max(earlier, key=lambda facts: (facts.until in in_use, facts.until), default=None)

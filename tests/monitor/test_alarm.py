@@ -16,7 +16,7 @@ from model_monitor.method.verdicts import Measure
 from tests.monitor.logs import OUT, ROWS, column, days, history, save
 
 FIRST = date(2024, 1, 1)
-QUIET = Variation(periods=28, mean=0, standard_error=0, variance=0.01)
+QUIET = Variation(periods=28, mean=0, standard_error=0, variance=0.01, cautious_variance=0.01)
 
 
 def states(ratios, variation=QUIET, noise=0.0, is_level=False):
@@ -69,7 +69,7 @@ def test_a_level_raises_it_in_either_direction(ratio, expected):
 def test_it_never_rests_on_a_ratio_under_its_line():
     random = np.random.default_rng(0)
     for mean in (-0.3, 0, 0.1):
-        found = states(np.exp(random.normal(0.1, 0.25, 2000)), Variation(8, mean, 0.02, 0.005), 0.004)
+        found = states(np.exp(random.normal(0.1, 0.25, 2000)), Variation(8, mean, 0.02, 0.005, 0.005), 0.004)
         assert min(each.harm.ratio for each in found if each.harm) > 1.1
 
 
@@ -135,6 +135,20 @@ def test_a_new_reference_keeps_the_history_and_is_compared_with_the_old(factor, 
 def test_a_reference_that_is_only_corrected_leaves_no_earlier_history():
     history(log := save(ROWS, "log.csv"), reference_until="2024-01-04")
     assert history(log)["periods"] == history(log, output="fresh")["periods"]
+
+
+def test_a_reference_that_is_stretched_over_harm_is_said_to_be_worse():
+    history(log := save(pd.concat([ROWS, days(2, "2024-01-11")]), "log.csv"))
+    document = history(log, reference_until="2024-01-11", as_of="2024-01-13")
+    assert ("WORSE" in document["summary"], len(document["alarms"])) == (True, 1)
+
+
+def test_useless_scores_are_hurt_though_the_references_weeks_are_noisy(real_data):
+    rows = pd.read_parquet(real_data / "logs/coupon.parquet").query("timestamp < '2017-08-07'")
+    rows["prediction"] = rows["prediction"].where(rows["part"] == "reference", np.roll(rows["prediction"], 999))
+    columns = {"time": "timestamp", "prediction": "prediction", "target": "target", "ignore": "part", "every": "week"}
+    document = history(save(rows, "log.parquet"), **columns, reference_until="2017-05-15", as_of="2017-08-07")
+    assert (set(column(document, "status")), document["state"], document["where_it_hurts"]) == ({"hurt"}, "alarm", None)
 
 
 def test_untouched_demand_raises_no_alarm_and_its_weekday_never_drifts(real_data):

@@ -96,6 +96,34 @@ def test_classes_that_differ_only_in_case_stay_apart():
     assert (reading.task.classes, reading.status) == (("AA", "Aa", "aa", "b"), "hurt")
 
 
+def test_a_sample_is_not_fine_before_it_has_seen_a_rare_class():
+    def rows(seed):
+        random = np.random.default_rng(seed)
+        truth = random.choice([*"abc"], 3000, p=[0.6, 0.39, 0.01])
+        return pd.DataFrame(
+            {
+                "id": range(3000),
+                "truth": truth,
+                "said": np.where(random.random(3000) < 0.87, truth, random.choice([*"ab"], 3000)),
+            }
+        )
+
+    monitor, batch, asked = Monitor.fit(rows(0), COLUMNS), rows(1).replace({"said": {"c": "a"}}), []
+    while (reading := monitor.check(batch, batch[batch["id"].isin(asked)])).label_next:
+        asked += reading.label_next
+    assert (reading.status, monitor.check(batch[:300], batch[:300]).status != "fine") == ("hurt", True)
+
+
+def test_rows_that_are_marked_neither_hide_harm_nor_make_it():
+    batch = fraud(30_000, 3)
+    is_marked = (batch["truth"] == 1) & (batch["said"] < 0.3)
+    labels = batch.assign(truth=batch["truth"].astype(object).mask(is_marked, "no label"))
+    reading = fitted().check(batch, labels)
+    assert (reading.status, reading.level_ratio, reading.labels_marked) == ("inconclusive", None, is_marked.sum())
+    log = save(log_of([fraud(9000, 1), fraud(9000, 2), *[labels[:3000]] * 5]), "log.csv")
+    assert history(log, reference_until="2024-01-03", as_of="2024-01-08")["state"] == "blind"
+
+
 def until_answered(batch, is_labelled):
     asked = 0
     while (reading := fitted().check(batch, batch[is_labelled])).status == "needs_labels":
