@@ -80,8 +80,9 @@ class Schema:
         """For each row of the batch, NaN without a label; and how many labels are of other rows."""
         id_key, _, target = self.columns.keys
         require_columns(labels, self.columns.id, self.columns.target)
-        is_same_rows = as_names(labels.rows[id_key]).array.equals(batch.ids.array)
-        names = batch.ids if is_same_rows else unique_names(labels, id_key)
+        names = as_names(labels.rows[id_key])
+        if not (is_same_rows := names.array.equals(batch.ids.array)):
+            _require_unique(labels, id_key, names)
         positions = np.arange(len(batch)) if is_same_rows else pd.Index(batch.ids).get_indexer(pd.Index(names))
         if len(names) and (positions < 0).all() and labels.rows[target].count():
             raise DriftgateError(
@@ -129,11 +130,14 @@ def require_columns(table: Table, *names: str) -> None:
 
 
 def unique_names(table: Table, key: str) -> pd.Series:
-    names = as_names(table.rows[key])
+    _require_unique(table, key, names := as_names(table.rows[key]))
+    return names
+
+
+def _require_unique(table: Table, key: str, names: pd.Series) -> None:
     table.refuse(names.isna(), key, "must be filled in")
     if names.nunique() < len(names):
         table.refuse(names.duplicated(), key, "is a duplicate of an earlier row's")
-    return names
 
 
 def _not_inputs(columns: Columns, task: Task) -> set[str]:

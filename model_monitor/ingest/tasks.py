@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from drift_core.errors import DriftgateError, UsageError
-from drift_core.statistics.values import Floats
+from drift_core.statistics.values import Floats, Mask
 from drift_core.tables import Table, column_key
 from model_monitor.ingest.cells import as_categories, as_floats, kind_of
 from model_monitor.method import CLASSIFIER_LOSSES, REGRESSION_LOSSES
@@ -47,9 +47,7 @@ def read_predictions(task: Task, table: Table) -> Floats:
 def read_truths(task: Task, table: Table, key: str) -> Floats:
     """NaN for a blank, and `NEVER_LABELLED` for a row that is marked so."""
     cells = table.rows[key]
-    is_marked = np.zeros(len(cells), bool)
-    if cells.dtype.kind == "O" and class_key(NO_LABEL) not in task.classes:
-        is_marked = cells.astype("str").str.fullmatch(rf"\s*{NO_LABEL}\s*", case=False).to_numpy(bool)
+    is_marked = _marked(cells) if class_key(NO_LABEL) not in task.classes else np.zeros(len(cells), bool)
     if is_marked.any():
         table = replace(table, rows=cells.mask(is_marked).to_frame(key))
     if task.form == "value":
@@ -177,6 +175,13 @@ def _ambiguous(reference: Table, target: str, doubt: str, classifier_loss: str |
 def class_key(name: str) -> str:
     """As it would stand in a column's key, but -1 stays a number."""
     return name if name[1:].isdecimal() else column_key(name)
+
+
+def _marked(cells: pd.Series) -> Mask:
+    # The mark has a space, and looking for that is many times quicker.
+    if cells.dtype.kind != "O" or not (text := cells.astype("str")).str.contains(" ", regex=False).any():
+        return np.zeros(len(cells), bool)
+    return text.str.fullmatch(rf"\s*{NO_LABEL}\s*", case=False).to_numpy(bool)
 
 
 def _class_names(reference: Table, key: str, columns: Collection[str]) -> set[str]:

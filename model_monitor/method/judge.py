@@ -1,6 +1,6 @@
 """Judges typed rows against a reference: harm, drift, and where it hurts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -88,6 +88,7 @@ class Judge:
             key: ColumnProfile(each.title, each.kind, each.values, alpha) for key, each in self._columns.items()
         }
 
+        self._finders: dict[str, SegmentFinder] = {}
         self._rows_by_period = {} if periods is None else _rows_by_period(periods[is_complete])
         latest = [*self._rows_by_period.values()][-PERIODS_FOR_DRIFT:]
         for key, profile in self._profiles.items():
@@ -167,14 +168,16 @@ class Judge:
 
     def segment_over(self, periods: Sequence[Mapping[str, KeptSums]]) -> Segment | None:
         """Where the model is hurt in these periods together."""
-        keys = [key for key in self._finders if periods and all(key in each for each in periods)]
+        keys = [key for key in self._segment_keys if periods and all(key in each for each in periods)]
         sums = {key: pooled([each[key] for each in periods]) for key in keys}
         return self._segment(sums, is_hurt=True)
 
     def _segment(self, sums: Mapping[str, BinSums], *, is_hurt: bool) -> Segment | None:
         # Scores that rank badly everywhere still raise the loss most where events are rarest.
         by_own_loss = not is_hurt or self.task.kind == "regression"
-        return find_segment(self._finders, sums, by_extra_loss=is_hurt, by_own_loss=by_own_loss) if sums else None
+        return (
+            find_segment(self._finders_of(sums), sums, by_extra_loss=is_hurt, by_own_loss=by_own_loss) if sums else None
+        )
 
     def _uniforms(self, rows: Rows) -> Floats:
         """From each row's id, so that every run draws the same rows however the file is sorted."""
@@ -200,23 +203,29 @@ class Judge:
         # A row's loss says little of how it is ranked, and follows its score, so only categories are tried then.
         is_above = (error.error_ratio or 0) > HURT_RATIO and not self.task.is_judged_by_class
         keys = [
-            key for key in columns if self._columns[key].kind == "categorical" or (is_above and key in self._finders)
+            key
+            for key in columns
+            if self._columns[key].kind == "categorical" or (is_above and key in self._segment_keys)
         ]
         # Totals that are off are a fault of the whole, though the largest rows show it most.
         if not error.measure or not keys or (verdict.level and verdict.level.is_off):
             return {}
         rows = slice(None) if error.counted.size == losses.size and error.has_every_label else error.counted
         z = losses[rows] / self.harm.mean_loss.usual_loss
-        return sums_by_column(self._finders, {key: columns[key][rows] for key in keys}, z, error.stands_for)
+        return sums_by_column(self._finders_of(keys), {key: columns[key][rows] for key in keys}, z, error.stands_for)
 
     @cached_property
-    def _finders(self) -> Mapping[str, SegmentFinder]:
-        z = self.task.losses(self._predictions, self._truths) / self.harm.mean_loss.usual_loss
-        return {
-            key: SegmentFinder(each.title, each.values, z)
-            for key, each in self._columns.items()
-            if each.kind in ("numeric", "categorical") or key == _PREDICTION
-        }
+    def _segment_keys(self) -> list[str]:
+        return [
+            key for key, each in self._columns.items() if each.kind in ("numeric", "categorical") or key == _PREDICTION
+        ]
+
+    def _finders_of(self, keys: Iterable[str]) -> dict[str, SegmentFinder]:
+        """Each is made when it is first needed: a batch that is not hurt needs none for its numbers."""
+        for key in set(keys) - self._finders.keys():
+            z = self.task.losses(self._predictions, self._truths) / self.harm.mean_loss.usual_loss
+            self._finders[key] = SegmentFinder(self._columns[key].title, self._columns[key].values, z)
+        return self._finders
 
     def _worst(self, rows: Rows, truths: Floats, losses: Floats) -> tuple[WrongRow, ...]:
         wrong = np.flatnonzero(losses > 0)

@@ -23,6 +23,7 @@ MOSTLY_ONE_VALUE, OTHERS_KS = 0.5, 0.3
 # A reference in which float32 and float64 are mixed has each value twice.
 SHARE_KEPT_APART = 0.5
 
+_VALUES_SAMPLED = 20_000
 _LARGEST = np.finfo(np.float64).max
 
 
@@ -113,7 +114,8 @@ def _precision_for(reference: Floats) -> type[np.floating[Any]]:
     """Single, so that 0.1 is one value whether it was stored as float32 or float64; unless that blurs the column."""
     with np.errstate(over="ignore"):
         single = reference.astype(np.float32)
-    keeps_values_apart = np.unique(single).size >= SHARE_KEPT_APART * np.unique(reference).size
+    sample = slice(None, None, reference.size // _VALUES_SAMPLED + 1)
+    keeps_values_apart = np.unique(single[sample]).size >= SHARE_KEPT_APART * np.unique(reference[sample]).size
     return np.float32 if keeps_values_apart and np.isfinite(single).all() else np.float64
 
 
