@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -108,5 +109,5 @@ def _day_numbers(days: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(numbers.fill_null(_NO_DAY) if numbers.null_count else numbers)
 
 
-def _as_date(day_number: object) -> date:
-    return date.fromordinal(date(1970, 1, 1).toordinal() + int(str(day_number)))
+def _as_date(day_number: Any) -> date:
+    return date(1970, 1, 1) + timedelta(days=int(day_number))
