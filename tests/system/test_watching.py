@@ -48,7 +48,7 @@ def test_a_day_is_appended_its_labels_come_late_and_one_alert_follows(page):
             eventually(latest)
             assert (periods_run(ui), len(ui.backfills())) == (["2024-01-06 to 2024-01-25"], 1)
 
-            new = days(1, "2024-01-26", errors=4).eval("size = size * 2")
+            new = days(1, "2024-01-26", errors=8).eval("size = size * 2")
             deliver(new.drop(columns="truth"), "log/new.jsonl")
             eventually(lambda: latest()["period"] == "2024-01-26")
             page.goto(f"{ui.url}/assets/orders/rows_to_label?view=partitions&partition=2024-01-26")
